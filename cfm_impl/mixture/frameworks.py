@@ -1,0 +1,99 @@
+"""What differs between numpy, torch and JAX. Nothing else in this package tells them apart."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # of numpy, torch or JAX, or a float
+Namespace: TypeAlias = Any  # the array API functions for one of those
+
+_PLAIN = (np.ndarray, float, int, list, tuple, np.generic)
+
+
+def namespace(value: Array) -> Namespace:
+    """The array API of a torch or JAX array, and numpy for everything else."""
+    if isinstance(value, _PLAIN):
+        return np
+    import array_api_compat as compat
+
+    if compat.is_torch_array(value) or compat.is_jax_array(value):
+        return compat.array_namespace(value)
+    return np
+
+
+def _is_torch(xp: Namespace) -> bool:
+    return xp.__name__.endswith("torch")
+
+
+def needs_own_framework(value: Array) -> bool:
+    """Whether numpy cannot stand in, as it can for a JAX array that sits on the CPU and is not traced.
+
+    Outside `jit`, JAX compiles every operation anew for each shape, which takes far longer than the work.
+    """
+    xp = namespace(value)
+    if xp is np or _is_torch(xp):
+        return xp is not np
+    import jax
+
+    return isinstance(value, jax.core.Tracer) or any(d.platform != "cpu" for d in value.devices())
+
+
+def read(value: Array) -> int | None:
+    """A boolean or integer array of one element as an int, or None under `jit` or `vmap`, which hide it."""
+    try:
+        return int(value)
+    except (TypeError, RuntimeError):
+        return None
+
+
+def to_numpy(name: str, value: Array) -> np.ndarray:
+    """The real numbers of an argument, in float64 and outside any autograd graph."""
+    if _is_torch(namespace(value)):
+        value = value.detach().cpu()
+        value = value.double() if value.is_floating_point() else value
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} must be a rectangular array, but its rows differ in length") from None
+    if not np.can_cast(array.dtype, np.float64, "same_kind"):
+        raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}")
+    return array.astype(np.float64, copy=False)
+
+
+def working_dtype(xp: Namespace, **arrays: Array) -> Any:
+    """The precision in which torch or JAX computes: the finest among the arrays, and at least float32."""
+    for name, array in arrays.items():
+        if xp.isdtype(array.dtype, "complex floating"):
+            raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}")
+    return xp.float64 if any(array.dtype == xp.float64 for array in arrays.values()) else xp.float32
+
+
+def place(x: Array) -> tuple[Any, Any]:
+    """The dtype and device that constants need in order to meet x. JAX moves them by itself."""
+    return x.dtype, x.device if _is_torch(namespace(x)) else None
+
+
+def constant(value: np.ndarray, x: Array) -> Array:
+    """A numpy array made ready to meet x, and safe to keep for later calls."""
+    if not _is_torch(namespace(x)):
+        return value.astype(x.dtype, copy=False)  # under `jit`, a JAX array would be a tracer
+    import torch
+
+    with torch.inference_mode(False):  # or autograd could not use it afterwards
+        return torch.as_tensor(value, dtype=x.dtype, device=x.device)
+
+
+def like(result: Array, x: Array) -> Array:
+    """A result in the kind, dtype and device of x. If x holds no floats, the dtype is its kind's default."""
+    xp = namespace(x)
+    if xp is np:
+        floats = isinstance(x, np.ndarray | np.generic) and x.dtype.kind not in "biuO"
+        return (result.astype(x.dtype, copy=False) if floats else result)[()]
+    dtype = x.dtype if xp.isdtype(x.dtype, "real floating") else xp.asarray(0.0).dtype
+    if namespace(result) is xp:
+        return xp.astype(result, dtype, copy=False)
+    if _is_torch(xp):
+        return xp.asarray(result, dtype=dtype, device=x.device)
+    import jax
+
+    return jax.device_put(result.astype(dtype), x.device if x.committed and len(x.devices()) == 1 else None)
