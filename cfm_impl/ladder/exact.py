@@ -72,6 +72,11 @@ class Ball:
         except OverflowError:
             return math.inf if self.top > 0 else -math.inf
 
+    def pair(self) -> tuple[float, float]:
+        """The nearest float, and the nearest float to what that leaves."""
+        head = float(self)
+        return head, float(self - ball(head))
+
     def radius(self) -> Ball:
         """Zero, give or take this number's error."""
         return Ball(0, self.bottom, self.error) if self.error else Ball(0)

@@ -1,0 +1,135 @@
+"""`Ops` for recording a formula on one rung: scalars are deferred, arrays get error bounds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+import numpy as np
+
+from cfm_impl.ladder import series, tables
+from cfm_impl.ladder.bounded import ANYWHERE, Bounded, Range, Slack
+from cfm_impl.ladder.folding import Deferred, defer
+from cfm_impl.ladder.pairs import Arithmetic, Pair, total
+from cfm_impl.ladder.tape import Tape
+
+LARGEST_EXP = 600.0
+SOFTPLUS_GAIN = 0.28  # the greatest |v·softplus′(v)| for v ≤ 0
+
+
+def _folds(method: Callable[[Recorder, Bounded], Bounded]) -> Callable[[Recorder, Any], Any]:
+    """Leave a function of scalars to the exact rung."""
+
+    @wraps(method)
+    def either(self: Recorder, v: Any) -> Any:
+        if isinstance(v, Bounded):
+            return method(self, v)
+        return defer(v).then(lambda ops, value: getattr(ops, method.__name__)(value))
+
+    return either
+
+
+class Recorder:
+    """Records in `arithmetic`, with the functions of `series` if `fine` and else those of `tables`.
+
+    `sure` is true where every assumption behind the error bounds holds. `tolerance` is the relative error
+    that the result may have.
+    """
+
+    pi = Deferred(lambda ops, **scalars: ops.pi)
+
+    def __init__(
+        self, arithmetic: Arithmetic, fine: bool, tolerance: float, spans: Mapping[str, Range]
+    ) -> None:
+        self.arithmetic = arithmetic
+        self.fine = fine
+        self.tolerance = tolerance
+        self.spans = spans
+        self.tape = Tape()
+        self.constants: dict[Deferred, Bounded] = {}
+        self.sure: Any = True
+
+    def require(self, condition: Any) -> None:
+        self.sure = np.logical_and(self.sure, condition)
+
+    def column(self, name: str) -> Bounded:
+        pair = self.tape.input(scalar=False), 0.0
+        return Bounded(self, pair, span=self.spans.get(name, ANYWHERE)).moderate()
+
+    def lift(self, value: Bounded | Deferred | int) -> Bounded:
+        """A scalar that meets an array becomes two inputs of the tape: its head and its tail."""
+        if isinstance(value, Bounded):
+            return value
+        if isinstance(value, int):
+            return Bounded(self, (float(value), 0.0), span=(value, value))
+        if value not in self.constants:
+            head, tail = self.tape.input(scalar=True), self.tape.input(scalar=True)
+            if value.name:
+                self.constants[value] = Bounded(
+                    self, (head, 0.0), span=self.spans.get(value.name, ANYWHERE), degree=1
+                )
+            else:
+                self.constants[value] = self._enter((head, tail), 0.0, Slack(), 0.0, degree=1)
+        return self.constants[value]
+
+    def reciprocal(self, value: Deferred | int) -> Deferred:
+        return defer(value).then(lambda ops, divisor: divisor.reciprocal())
+
+    def firm(self, v: Bounded) -> Bounded:
+        """`v` without slack. Unless that is known to be small, it is tested."""
+        if v.worst == math.inf:
+            allowed = 16 * v.relative
+            self.require(v.slack.value() <= allowed * v.size)
+            v = replace(v, worst=v.relative + allowed)
+        return replace(v, relative=v.worst, slack=Slack())
+
+    def _enter(self, pair: Pair, relative: float, slack: Slack, worst: float, *, degree: int) -> Bounded:
+        error = self.arithmetic.sum_error
+        return Bounded(
+            self, self.arithmetic.enter(pair), relative + error, slack, worst + error, degree=degree
+        )
+
+    @_folds
+    def tanh(self, v: Bounded) -> Bounded:
+        """tanh never enlarges a relative error."""
+        v = self.firm(v)
+        relative = self.arithmetic.growth * v.relative + series.ERROR
+        if self.fine:
+            return self._enter(series.tanh(v.pair), relative, Slack(), relative, degree=v.degree)
+        pair, correction = tables.tanh(v.pair)
+        slack = Slack.of(abs(correction)) * tables.TANH_CORRECTION_ERROR
+        worst = relative + tables.TANH_CORRECTION_SIZE * tables.TANH_CORRECTION_ERROR
+        return self._enter(pair, relative, slack, worst, degree=v.degree)
+
+    @_folds
+    def log(self, v: Bounded) -> Bounded:
+        self.require(total(v.pair) > 0)
+        return self._absolute(
+            v, 1.0, *((series.log, series.ERROR) if self.fine else (tables.log, tables.LOG_ERROR))
+        )
+
+    @_folds
+    def softplus(self, v: Bounded) -> Bounded:
+        self.require(total(v.pair) <= 0)
+        way = (series.softplus, series.ERROR) if self.fine else (tables.softplus, tables.SOFTPLUS_ERROR)
+        return self._absolute(v, SOFTPLUS_GAIN, *way)
+
+    def _absolute(self, v: Bounded, gain: float, function: Callable[[Pair], Pair], error: float) -> Bounded:
+        """A function that turns a relative error, times `gain`, into an absolute one."""
+        v = self.firm(v)
+        slack = Slack.of(gain * self.arithmetic.growth * v.relative + error)
+        return self._enter(function(v.pair), 0.0, slack, math.inf, degree=1)
+
+    @_folds
+    def exp(self, v: Bounded) -> Bounded:
+        """exp turns an absolute error into a relative one. It may underflow, so it must be the last step."""
+        allowed = self.tolerance / 6
+        value = total(v.pair)
+        error = (v.slack + Slack.of(v.size) * v.relative).value()
+        self.require(np.logical_or(error <= allowed, value + error < series.LOWEST))
+        self.require(value < LARGEST_EXP)
+        relative = tables.EXP_ERROR + allowed
+        return Bounded(self, (tables.exp(v.pair), 0.0), relative, worst=relative)

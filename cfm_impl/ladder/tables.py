@@ -1,0 +1,114 @@
+"""tanh, softplus, log and exp in few passes: a table entry, plus a small correction in plain float64.
+
+The correction is about 2^−10 of the value, so its roundings cost about 2^−60. Only the four operations
+and bit masks are used, so the error bounds, all derived, hold on every processor. The tables are built
+on first use.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cfm_impl.ladder import series
+from cfm_impl.ladder.pairs import DOUBLE, MANTISSA_BITS, Pair, U, bits, normalize, scale, total, truncate
+from cfm_impl.ladder.series import ONE, horner
+from cfm_impl.ladder.tape import lookup
+
+Table = tuple[NDArray[np.float64], ...]
+
+GRID_BITS = 10
+SHIFT = MANTISSA_BITS - GRID_BITS
+SIGN_BIT = -(2**63)
+EXPM1 = (1, 1 / 2, 1 / 6, 1 / 24)
+LOG1P = (1, -1 / 2, 1 / 3, -1 / 4, 1 / 5)
+
+# Of tanh's correction: seven roundings, and a dropped term that is under 4.3U of it wherever it exceeds
+# `series.ERROR`. The correction itself is under 2^−10 of the value, and dies away as tanh saturates.
+TANH_CORRECTION_ERROR = 12 * U
+TANH_CORRECTION_SIZE = 1.01 * 2.0**-GRID_BITS
+# Absolute: six roundings of a correction under 2^−12, and dropped terms of 2^−62.9 and 2^−62.3.
+SOFTPLUS_ERROR = 2.0**-60
+# Absolute: six roundings of a correction under 2^−10, and a dropped term of 2^−62.6.
+LOG_ERROR = 2.0**-59
+# Relative: the entry's rounding, the sum's, and a dropped term of 0.38U.
+EXP_ERROR = 2.4 * U
+
+# Below the first, tanh y is y to 2^−105. From the second on it is 1, to 2^−183.
+TANH_FIRST, TANH_LAST = (int(bits(y)) >> SHIFT for y in (2.0**-52, 64.0))
+SOFTPLUS_END = 46  # exp(−46) < 2^−66
+
+
+@cache
+def _tanh_table() -> Table:
+    grid = (np.arange(TANH_FIRST, TANH_LAST + 1) << SHIFT).view(np.float64)
+    head, tail = normalize(series.tanh((grid, 0.0)))
+    slope = ((1 - head) - tail) * total(DOUBLE.add(ONE, (head, tail)))
+    tail[0] = tail[-1] = slope[-1] = 0.0  # these entries serve everything beyond them too
+    return head, tail, slope
+
+
+def tanh(v: Pair) -> tuple[Pair, Any]:
+    """tanh v, and the correction in it: tanh(y + r) = T + (1 − T²)/(T + coth r), with T = tanh y.
+
+    The grid of y is that of the floats with 11 bits, so r is small beside y at every scale.
+    """
+    heads, tails, slopes = _tanh_table()
+    y = truncate(total(v), GRID_BITS)
+    r = (v[0] - y) + v[1]
+    size, sign = abs(y), bits(y) & SIGN_BIT
+    index = (bits(size) >> SHIFT) - TANH_FIRST
+    head = (bits(np.minimum(lookup(heads, index), size)) ^ sign).view(np.float64)
+    correction = lookup(slopes, index) * r / (1 + r * (head + r * (1 / 3 + r * r * (-1 / 45))))
+    return (head, (bits(lookup(tails, index)) ^ sign).view(np.float64) + correction), correction
+
+
+@cache
+def _softplus_table() -> Table:
+    grid = np.arange(SOFTPLUS_END * 2**GRID_BITS) / -(2**GRID_BITS), 0.0
+    odds = series.exp(grid)
+    table = *normalize(series.softplus(grid)), total(DOUBLE.divide(odds, DOUBLE.add(ONE, odds)))
+    return tuple(np.append(column, 0.0) for column in table)
+
+
+def softplus(v: Pair) -> Pair:
+    """For v ≤ 0: softplus(y + r) = softplus y + log(1 + p·(exp r − 1)), with p = 1/(1 + exp(−y))."""
+    heads, tails, chances = _softplus_table()
+    rounder = series.ROUNDER / 2**GRID_BITS
+    rounded = rounder - total(v)
+    r = (v[0] + (rounded - rounder)) + v[1]
+    index = bits(rounded) - int(bits(rounder))
+    correction = horner(horner(r, EXPM1) * lookup(chances, index), LOG1P[:4])
+    return lookup(heads, index), lookup(tails, index) + correction
+
+
+@cache
+def _log_table() -> Table:
+    """The logarithms of the powers of two and of the mantissas. Heads share a grid, so their sum is exact."""
+    powers = DOUBLE.multiply((np.arange(-1023.0, 1025.0), 0.0), scale(series.step(), 2**series.STEP_BITS))
+    mantissas = series.log((1 + np.arange(2**GRID_BITS) / 2**GRID_BITS, 0.0))
+    columns: list[NDArray[np.float64]] = []
+    for head, tail in (powers, mantissas):
+        on_grid = np.rint(head * 2.0**40) / 2.0**40
+        columns += on_grid, (head - on_grid) + tail
+    return tuple(columns)
+
+
+def log(v: Pair) -> Pair:
+    """log(y + r) = log y + log(1 + r/y), where y = 2^e·m has 11 bits."""
+    power_heads, power_tails, mantissa_heads, mantissa_tails = _log_table()
+    y = truncate(total(v), GRID_BITS)
+    correction = horner(((v[0] - y) + v[1]) / y, LOG1P)
+    e, m = bits(y) >> MANTISSA_BITS, (bits(y) >> SHIFT) & (2**GRID_BITS - 1)
+    head = lookup(power_heads, e) + lookup(mantissa_heads, m)
+    return head, (lookup(power_tails, e) + lookup(mantissa_tails, m)) + correction
+
+
+def exp(v: Pair) -> Any:
+    """exp(n steps + r) as one float, which may be subnormal or zero. For v < 620."""
+    n, (fraction, _), power = series.nearest_step(total(v))
+    step_head = truncate(series.step()[0], 30)  # its product with n is exact
+    step_tail = (series.step()[0] - step_head) + series.step()[1]
+    r = (v[0] - n * step_head) + (v[1] - n * step_tail)
+    return (horner(r, EXPM1) * fraction + fraction) * power
