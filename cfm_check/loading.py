@@ -50,10 +50,11 @@ def _import_file(path: Path) -> ModuleType:
     sys.path += [str(path.parent), str(root)]
     if root == path.parent and (name in sys.modules or _found_elsewhere(name, path)):
         name = f"_subject_{name}"
-    spec = importlib.util.spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
-    assert spec is not None and spec.loader is not None
+    loader = SourceFileLoader(name, str(path))
+    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
+    assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)  # dataclasses look the module up
-    spec.loader.exec_module(module)
+    loader.exec_module(module)
     return module
 
 

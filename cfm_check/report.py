@@ -10,6 +10,9 @@ SCHEMA_VERSION = 1
 
 Status = Literal["passed", "failed", "undecided", "skipped"]
 
+# The upper ends, in ULP, of the classes that a precision check's histogram counts and its map numbers.
+ULP_CLASSES = (0.5, 1, 4, 16, 100, 1e3, 1e4, 1e6, 1e9, math.inf)
+
 
 @dataclass(frozen=True)
 class Check:
@@ -55,12 +58,14 @@ class Report:
 
     def to_json(self) -> str:
         """Strict JSON: a figure that is not finite is the string "inf", "-inf" or "nan"."""
-        checks = [
+        head = {"schema_version": SCHEMA_VERSION, "ok": self.ok, "subject": self.subject, "run": self.run}
+        checks = (
             {name: value for name, value in vars(check).items() if name != "figures"} | dict(check.figures)
             for check in self.checks
-        ]
-        whole = {"schema_version": SCHEMA_VERSION, "ok": self.ok, "subject": self.subject, "run": self.run}
-        return json.dumps(_strict(whole | {"checks": checks}), indent=1, allow_nan=False)
+        )
+        # One check a line keeps the file small, and lets diff and grep work on whole checks.
+        lines = ",\n".join(json.dumps(_strict(check), allow_nan=False) for check in checks)
+        return f'{json.dumps(_strict(head), allow_nan=False)[:-1]}, "checks": [\n{lines}\n]}}'
 
     def __repr__(self) -> str:
         from cfm_check.render.terminal import summary

@@ -1,12 +1,15 @@
 """Run independent pieces of checking, in this process or in several, with the same result."""
 
+import os
 import signal
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from multiprocessing import active_children, get_context
+from multiprocessing import active_children, get_context, parent_process
 
 from cfm_check.errors import BadCall
+from cfm_check.interrupts import uninterrupted
 from cfm_check.report import Check
 
 # To run in another process a task must pickle: a `functools.partial` of a module's function does.
@@ -29,10 +32,10 @@ def run(
 def _in_processes(tasks: Sequence[Task], jobs: int, advance: Callable[[], object]) -> tuple[Check, ...]:
     others = set(active_children())
     # Spawned, because a subject's libraries (torch, JAX) may hold threads that a fork would break.
-    # Ctrl-C is this process's to answer.
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(jobs, get_context("spawn"), _follow_parent)
     try:
-        futures = [pool.submit(task) for task in tasks]
+        with uninterrupted():  # or Ctrl-C would make a worker that is still starting print a traceback
+            futures = [pool.submit(task) for task in tasks]
         for future in as_completed(futures):
             future.result()
             advance()
@@ -44,3 +47,16 @@ def _in_processes(tasks: Sequence[Task], jobs: int, advance: Callable[[], object
         for worker in workers:
             worker.terminate()
         pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C for the parent to answer, and do not outlive a parent that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def wait_then_exit() -> None:
+        parent = parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=wait_then_exit, daemon=True).start()
