@@ -1,0 +1,202 @@
+"""A subject is any of the thirteen formulas, however they were written. This is the one way to call them."""
+
+import difflib
+import os
+import reprlib
+import warnings
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+import cfm_impl
+import cfm_spec
+from cfm_check.errors import USER_ERRORS, BadCall, describe
+from cfm_check.floats import FORMATS, Floats
+from cfm_check.loading import load_module
+
+FUNCTIONS = {
+    "sigma": ("t", "sigma_min"),
+    "conditional_flow": ("t", "z", "x1", "sigma_min"),
+    "particle_velocity": ("z", "x1", "sigma_min"),
+    "conditional_velocity": ("t", "x", "x1", "sigma_min"),
+    "conditional_density": ("t", "x", "x1", "sigma_min"),
+    "conditional_log_density": ("t", "x", "x1", "sigma_min"),
+    "transport_map": ("z", "x1", "sigma_min"),
+    "transport_cost": ("x1", "sigma_min"),
+    "marginal_density": ("t", "x", "a", "sigma_min"),
+    "marginal_log_density": ("t", "x", "a", "sigma_min"),
+    "posterior_mean": ("t", "x", "a", "sigma_min"),
+    "marginal_velocity": ("t", "x", "a", "sigma_min"),
+    "nonlinearity_gap": ("t", "x", "a", "sigma_min"),
+}
+POSITIONAL = frozenset({"t", "x", "z"})
+# The arguments that people write their code to take arrays in.
+USUAL_ARRAYS = (POSITIONAL | {"x1", "a", "sigma_min"}, POSITIONAL, frozenset({"x", "z"}))
+
+# A harmless point, at which a function shows how it wants to be called.
+_PROBE = {"t": 0.5, "x": 0.75, "z": 0.75, "x1": 1.5, "a": 1.5, "sigma_min": 0.25}
+PROBE_SIZE = 13
+
+
+class Fault(AssertionError):
+    """A call raised, or returned something other than real numbers of the right shape."""
+
+
+class Subject:
+    """The formulas in `source`: a module, any object, a module's name or the path of a `.py` file.
+
+    Arguments go by name, as numbers of `dtype` held in float64, and results come back likewise. A subject
+    that came from a name or a path pickles.
+
+    >>> subject = Subject("cfm_check.textbook")
+    >>> subject.at("sigma", {"t": 0.5, "sigma_min": 0.25}, "float32")
+    0.625
+    """
+
+    def __init__(self, source: object, framework: str = "numpy") -> None:
+        self.source, self.framework = source, framework
+        self.code = load_module(os.fspath(source)) if isinstance(source, str | os.PathLike) else source
+        named = isinstance(source, str | os.PathLike)
+        self.name = str(source) if named else getattr(source, "__name__", type(source).__name__)
+        self.functions = tuple(name for name in FUNCTIONS if callable(getattr(self.code, name, None)))
+        # Our own two packages promise the whole domain, a budget in ULP, and some facts exactly.
+        self.promises = self.code is cfm_impl or self.code is cfm_spec
+        self._forms: dict[tuple[str, str], tuple[frozenset[str], tuple[int, ...]]] = {}
+        if not self.functions:
+            hints = "".join(self.hint(name) for name in FUNCTIONS)
+            raise BadCall(f"{self.name} has none of the functions {', '.join(FUNCTIONS)}{hints}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Subject, (self.source, self.framework)
+
+    def hint(self, missing: str) -> str:
+        """A remark on what may be a misspelling of the function `missing`, if there is one."""
+        others = [name for name in dir(self.code) if name not in FUNCTIONS]
+        for near in difflib.get_close_matches(missing, others, cutoff=0.75):
+            if difflib.get_close_matches(near, FUNCTIONS, 1) == [missing]:
+                return f"; is {near!r} meant to be {missing!r}?"
+        return ""
+
+    def budget(self, dtype: str, max_ulp: float | None) -> float | None:
+        """The error in ULP that this subject must keep to on the whole domain, if any."""
+        promised = cfm_impl.BUDGET_ULP.get(dtype, 1) if self.promises else None
+        return min((limit for limit in (promised, max_ulp) if limit is not None), default=None)
+
+    def at(self, function: str, arguments: Mapping[str, float], dtype: str) -> float:
+        """The value at one point, or a `Fault`."""
+        return self._call(function, arguments, dtype, *self._form(function, dtype)).item()
+
+    def on_arrays(self, function: str, arguments: Mapping[str, Any], dtype: str) -> Floats:
+        """The values from one call, or a `Fault`. Arguments that are not arrays go as Python floats."""
+        arrays = {name for name, value in arguments.items() if np.ndim(value)}
+        shape = np.broadcast_shapes(*map(np.shape, arguments.values()))
+        return self._call(function, arguments, dtype, arrays, shape)
+
+    def batch(self, function: str, arguments: Mapping[str, Floats], dtype: str) -> Floats:
+        """The values at many points, in one call if the function allows. Where `at` would raise, NaN."""
+        if self.takes_arrays(function, FUNCTIONS[function], dtype):
+            with suppress(Fault):
+                return self.on_arrays(function, arguments, dtype)
+        points = zip(*(values.tolist() for values in arguments.values()), strict=True)
+        results = np.full(len(arguments["sigma_min"]), np.nan)
+        for index, point in enumerate(points):
+            with suppress(Fault):
+                results[index] = self.at(function, dict(zip(arguments, point, strict=True)), dtype)
+        return results
+
+    def takes_arrays(self, function: str, names: Collection[str], dtype: str) -> bool:
+        """Whether `function` was written for arrays in `names`. Scalar code raises, or sums them away."""
+        probe = {n: np.full(PROBE_SIZE, _PROBE[n]) if n in names else _PROBE[n] for n in FUNCTIONS[function]}
+        try:
+            return np.size(self._raw(function, probe, dtype, names, (PROBE_SIZE,))) > 1
+        except USER_ERRORS:
+            return False
+
+    def _form(self, function: str, dtype: str) -> tuple[frozenset[str], tuple[int, ...]]:
+        """How `function` takes one point: which arguments in the framework's type, and in what shape."""
+        if (function, dtype) not in self._forms:
+            probe = {name: _PROBE[name] for name in FUNCTIONS[function]}
+            forms = [
+                (typed, shape) for shape, typed in product([(), (1,)], [*USUAL_ARRAYS, frozenset[str]()])
+            ]
+            self._forms[function, dtype] = forms[0]  # if none works, this one shows the fault
+            for form in forms:
+                with suppress(Fault):
+                    self._call(function, probe, dtype, *form)
+                    self._forms[function, dtype] = form
+                    break
+        return self._forms[function, dtype]
+
+    def _call(
+        self,
+        function: str,
+        arguments: Mapping[str, Any],
+        dtype: str,
+        typed: Collection[str],
+        shape: tuple[int, ...],
+    ) -> Floats:
+        try:
+            result = self._raw(function, arguments, dtype, typed, shape)
+        except USER_ERRORS as error:
+            raise Fault(f"{pasteable(function, arguments, dtype)}\n  raised {describe(error)}") from error
+        try:
+            values = _as_floats(result, dtype)
+            if values.shape == shape:
+                return values
+            problem = f"shape {values.shape} for arguments of shape {shape}"
+        except USER_ERRORS:
+            problem = f"{reprlib.repr(result)}, which is not made of real numbers"
+        raise Fault(f"{pasteable(function, arguments, dtype)}\n  returned {problem}")
+
+    def _raw(
+        self,
+        function: str,
+        arguments: Mapping[str, Any],
+        dtype: str,
+        typed: Collection[str],
+        shape: tuple[int, ...],
+    ) -> Any:
+        # Each call gets arrays of its own, so the function may overwrite them.
+        given = {
+            name: _to_framework(value, shape, dtype) if name in typed else float(value)
+            for name, value in arguments.items()
+        }
+        positional = [given.pop(name) for name in FUNCTIONS[function] if name in POSITIONAL]
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            return getattr(self.code, function)(*positional, **given)
+
+
+def _to_framework(value: Any, shape: tuple[int, ...], dtype: str) -> Any:
+    return np.full(np.shape(value) or shape, value, dtype)[()]
+
+
+def _as_floats(result: Any, dtype: str) -> Floats:
+    floats = FORMATS[dtype]
+    if hasattr(result, "_mpf_"):
+        return np.array(floats.nearest(result))
+    values = np.asarray(result)
+    if values.dtype.kind == "O":  # mpmath's numbers, fractions or decimals
+        exact = [floats.nearest(v) if hasattr(v, "_mpf_") else float(v) for v in values.flat]
+        values = np.reshape(exact, values.shape)
+    if values.dtype.kind not in "iuf":
+        raise TypeError
+    return floats.round(values)
+
+
+def pasteable(function: str, arguments: Mapping[str, Any], dtype: str) -> str:
+    """The call as Python source.
+
+    >>> pasteable("sigma", {"t": 0.5, "sigma_min": 0.25}, "float32")
+    'sigma(np.float32(0.5), sigma_min=np.float32(0.25))'
+    """
+
+    def source(name: str) -> str:
+        value = np.asarray(arguments[name]).tolist()
+        typed = isinstance(value, list) or dtype != "float64"
+        text = f"np.{dtype}({value!r})" if typed and hasattr(np, dtype) else repr(value)
+        return text if name in POSITIONAL else f"{name}={text}"
+
+    return f"{function}({', '.join(map(source, FUNCTIONS[function]))})"
