@@ -19,10 +19,10 @@ from cfm_impl.ladder.climb import evaluate
 _KERNEL_RANGES = (("t", UNIT), ("s", UNIT))
 
 
-def _run(kernel: Callable[..., Any], *, rungs: bool = False, **given: ArrayLike) -> Any:
+def _run(kernel: Callable[..., Any], *, tell_rungs: bool = False, **given: ArrayLike) -> Any:
     values, dtype = in_domain(given)
     values["s"] = values.pop("sigma_min")
-    return evaluate(kernel, values, _KERNEL_RANGES, dtype, rungs=rungs)
+    return evaluate(kernel, values, _KERNEL_RANGES, dtype, tell_rungs=tell_rungs)
 
 
 def rung_used(name: str, *args: ArrayLike, **kwargs: ArrayLike) -> Any:
@@ -33,7 +33,7 @@ def rung_used(name: str, *args: ArrayLike, **kwargs: ArrayLike) -> Any:
     True
     """
     given = inspect.signature(globals()[name]).bind(*args, **kwargs).arguments
-    return _run(getattr(kernels, name), rungs=True, **given)
+    return _run(getattr(kernels, name), tell_rungs=True, **given)
 
 
 def sigma(t: ArrayLike, *, sigma_min: ArrayLike) -> Any:

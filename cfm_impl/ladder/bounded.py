@@ -8,19 +8,19 @@ the data. Every rule here is derived.
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cfm_impl.ladder.pairs import Pair, scale, total
-from cfm_impl.ladder.tape import identity, is_scalar
+from cfm_impl.ladder.folding import Deferred
+from cfm_impl.ladder.pairs import Pair, U, scale, total
+from cfm_impl.ladder.slack import Slack
 
 if TYPE_CHECKING:
     from cfm_impl.ladder.recorder import Recorder
 
-Range = tuple[float, float]
+Span = tuple[float, float]
 ANYWHERE = (-math.inf, math.inf)
 
 # While every product stays within 2^±800, its tail and its error bound are normal floats too.
@@ -29,50 +29,22 @@ SAFE_DEGREE = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Slack:
-    """A sum of terms factor·size. Factors are scalars, so scaling the sum costs no pass over an array."""
-
-    terms: dict[Hashable, tuple[Any, Any]] = field(default_factory=dict)
-
-    @staticmethod
-    def of(size: Any) -> Slack:
-        return Slack({None: (size, 1.0)} if is_scalar(size) else {identity(size): (1.0, size)})
-
-    def __add__(self, other: Slack) -> Slack:
-        terms = dict(self.terms)
-        for key, (factor, size) in other.terms.items():
-            terms[key] = factor + terms.get(key, (0.0,))[0], size
-        return Slack(terms)
-
-    def __mul__(self, by: Any) -> Slack:
-        if not self.terms or (isinstance(by, float) and by == 0):
-            return Slack()
-        if is_scalar(by):
-            return Slack({key: (factor * by, size) for key, (factor, size) in self.terms.items()})
-        if len(self.terms) == 1:
-            [(factor, size)] = self.terms.values()
-            return Slack.of(size * by) * factor
-        return Slack.of(self.value() * by)
-
-    def value(self) -> Any:
-        return sum(factor * size for factor, size in self.terms.values())
-
-
-@dataclass(frozen=True, eq=False)
 class Bounded:
-    """A pair within `relative`·|value| + `slack` of the true value, which lies in `span`.
-
-    `worst` bounds the whole relative error beforehand; it is infinite once something may have cancelled.
-    The value is zero, or within `MODERATE` to the power ±`degree`.
-    """
+    """A pair within `relative`·|value| + `slack` of the true value, which lies in `span`."""
 
     ops: Recorder
     pair: Pair
     relative: float = 0.0
     slack: Slack = field(default_factory=Slack)
+    # The whole relative error, as far as it is known beforehand: infinite once something may have cancelled.
     worst: float = 0.0
-    span: Range = ANYWHERE
+    span: Span = ANYWHERE
+    # The value is zero, or between `MODERATE` to the powers ±degree.
     degree: int = 0
+    # The last operation done on floats instead of pairs, and the relative error that this adds.
+    rough: tuple[Any, float] | None = None
+    # The value as a sum of scalars times numbers, if it is one. A further scalar factor then costs nothing.
+    terms: tuple[tuple[Deferred, Bounded | int], ...] = ()
 
     @property
     def size(self) -> Any:
@@ -85,19 +57,8 @@ class Bounded:
             self.ops.require(self.size <= MODERATE)
         return replace(self, degree=1)
 
-    def __neg__(self) -> Bounded:
-        return replace(self, pair=(-self.pair[0], -self.pair[1]), span=(-self.span[1], -self.span[0]))
-
-    def __abs__(self) -> Bounded:
-        head, tail = self.pair
-        pair = (
-            (abs(head), 0.0) if isinstance(tail, float) else scale(self.pair, np.copysign(1.0, head + tail))
-        )
-        return replace(self, pair=pair, span=(0.0, max(map(abs, self.span))))
-
-    def __add__(self, other: Any) -> Bounded:
-        a, b = sorted((self, self.ops.lift(other)), key=lambda number: not is_scalar(number.pair[0]))
-        rules = self.ops.arithmetic
+    def __add__(self, other: Bounded | Deferred | int) -> Bounded:
+        a, b = self.ops.lift(other), self
         slack = a.slack + b.slack
         if min(a.span[0], b.span[0]) >= 0 or max(a.span[1], b.span[1]) <= 0 or a.worst == b.worst == 0:
             relative, worst = max(a.relative, b.relative), max(a.worst, b.worst)
@@ -105,53 +66,76 @@ class Bounded:
             # As |b| ≤ |a + b| + |a|, one size serves for both. If a is a scalar, that one is free.
             slack += Slack.of(abs(a.pair[0])) * (a.relative + b.relative)
             relative, worst = b.relative, math.inf
-        span = a.span[0] + b.span[0], a.span[1] + b.span[1]
-        inherited = Bounded(
-            self.ops, rules.add(a.pair, b.pair), relative, slack, worst, span, max(a.degree, b.degree)
+        return Bounded(
+            self.ops,
+            self.ops.arithmetic.add(a.pair, b.pair),
+            *self._grown(relative, slack, worst, self.ops.arithmetic.sum_error),
+            span=(a.span[0] + b.span[0], a.span[1] + b.span[1]),
+            degree=max(a.degree, b.degree),
+            rough=((a.pair[0] + b.pair[0]) + (a.pair[1] + b.pair[1]), U),
+            terms=a.terms + b.terms if a.terms and b.terms else (),
         )
-        return inherited._rounded(rules.sum_error)
 
-    def __mul__(self, other: Any) -> Bounded:
+    def __mul__(self, other: Bounded | Deferred | int) -> Bounded:
+        if isinstance(other, Deferred) and self.terms:
+            first, *rest = (coefficient * other * number for coefficient, number in self.terms)
+            return sum(rest, first)
         a, b = self, self.ops.lift(other)
         ends = [p * q if p and q else 0.0 for p in a.span for q in b.span]
         span = max(min(ends), 0.0) if a is b else min(ends), max(ends)
         if isinstance(other, int) and other.bit_count() == 1:
-            return replace(a, pair=scale(a.pair, float(other)), slack=a.slack * abs(other), span=span)
+            return self._exactly(scale(a.pair, float(other)), span, abs(other))
         slack = a.slack * b.size + b.slack * a.size + a.slack * b.slack.value()
-        return self._product(b, self.ops.arithmetic.multiply(a.pair, b.pair), slack, span)
+        product = self._product(b, self.ops.arithmetic.multiply, np.multiply, slack)
+        return replace(product, span=span, terms=((other, self),) if isinstance(other, Deferred) else ())
 
-    def __truediv__(self, other: Any) -> Bounded:
+    def __truediv__(self, other: Bounded | Deferred | int) -> Bounded:
         if not isinstance(other, Bounded):
             return self * self.ops.reciprocal(other)
-        b = self.ops.firm(other)
-        pair = self.ops.arithmetic.divide(self.pair, b.pair)
-        return self._product(b, pair, self.slack * (1 / b.size), ANYWHERE)
+        divisor = self.ops.firm(other)
+        return self._product(divisor, self.ops.arithmetic.divide, np.divide, self.slack * (1 / divisor.size))
 
-    def _product(self, other: Bounded, pair: Pair, slack: Slack, span: Range) -> Bounded:
-        relative, worst = self.relative + other.relative, self.worst + other.worst
-        if self.degree + other.degree > SAFE_DEGREE:
-            lower, higher = sorted((self, other), key=lambda number: number.degree)
-            return higher.moderate()._product(lower, pair, slack, span)
-        inherited = Bounded(self.ops, pair, relative, slack, worst, span, self.degree + other.degree)
-        return inherited._rounded(self.ops.arithmetic.product_error)
+    def __neg__(self) -> Bounded:
+        return self * -1
 
-    def _rounded(self, error: float) -> Bounded:
-        growth = self.ops.arithmetic.growth
-        return replace(
-            self,
-            relative=growth * self.relative + error,
-            slack=self.slack * growth,
-            worst=growth * self.worst + error,
+    def __abs__(self) -> Bounded:
+        head, tail = self.pair
+        pair = (
+            (abs(head), 0.0) if isinstance(tail, float) else scale(self.pair, np.copysign(1.0, head + tail))
         )
+        return self._exactly(pair, (0.0, max(map(abs, self.span))), 1)
 
-    def __sub__(self, other: Any) -> Bounded:
+    def __sub__(self, other: Bounded | Deferred | int) -> Bounded:
         return self + -other
 
-    def __rsub__(self, other: Any) -> Bounded:
+    def __rsub__(self, other: Deferred | int) -> Bounded:
         return -self + other
 
-    def __rtruediv__(self, other: Any) -> Bounded:
+    def __rtruediv__(self, other: Deferred | int) -> Bounded:
         return self.ops.lift(other) / self
 
     __radd__ = __add__
     __rmul__ = __mul__
+
+    def _exactly(self, pair: Pair, span: Span, gain: int) -> Bounded:
+        """The result of an operation that does not round, and multiplies errors by `gain`."""
+        return Bounded(self.ops, pair, self.relative, self.slack * gain, self.worst, span, self.degree)
+
+    def _product(self, other: Bounded, on_pairs: Any, on_floats: np.ufunc, slack: Slack) -> Bounded:
+        a, b = self, other
+        while a.degree + b.degree > SAFE_DEGREE:
+            a, b = (a.moderate(), b) if a.degree > b.degree else (a, b.moderate())
+        roundings = sum(not isinstance(number.pair[1], float) for number in (a, b))
+        return Bounded(
+            self.ops,
+            on_pairs(a.pair, b.pair),
+            *self._grown(
+                a.relative + b.relative, slack, a.worst + b.worst, self.ops.arithmetic.product_error
+            ),
+            degree=a.degree + b.degree,
+            rough=(on_floats(total(a.pair), total(b.pair)), roundings * U),
+        )
+
+    def _grown(self, relative: float, slack: Slack, worst: float, own: float) -> tuple[float, Slack, float]:
+        growth = self.ops.arithmetic.growth
+        return growth * relative + own, slack * growth, growth * worst + own

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from cfm_impl.ladder import series, tables
-from cfm_impl.ladder.bounded import ANYWHERE, Bounded, Range, Slack
+from cfm_impl.ladder.bounded import ANYWHERE, Bounded, Span
 from cfm_impl.ladder.folding import Deferred, defer
-from cfm_impl.ladder.pairs import Arithmetic, Pair, total
+from cfm_impl.ladder.pairs import PLAIN, Arithmetic, Pair, total
+from cfm_impl.ladder.slack import Slack
 from cfm_impl.ladder.tape import Tape
 
 LARGEST_EXP = 600.0
@@ -42,21 +43,20 @@ class Recorder:
     pi = Deferred(lambda ops, **scalars: ops.pi)
 
     def __init__(
-        self, arithmetic: Arithmetic, fine: bool, tolerance: float, spans: Mapping[str, Range]
+        self, arithmetic: Arithmetic, fine: bool, tolerance: float, spans: Mapping[str, Span]
     ) -> None:
         self.arithmetic = arithmetic
         self.fine = fine
         self.tolerance = tolerance
         self.spans = spans
         self.tape = Tape()
-        self.constants: dict[Deferred, Bounded] = {}
         self.sure: Any = True
 
     def require(self, condition: Any) -> None:
         self.sure = np.logical_and(self.sure, condition)
 
     def column(self, name: str) -> Bounded:
-        pair = self.tape.input(scalar=False), 0.0
+        pair = self.tape.input(name, scalar=False), 0.0
         return Bounded(self, pair, span=self.spans.get(name, ANYWHERE)).moderate()
 
     def lift(self, value: Bounded | Deferred | int) -> Bounded:
@@ -65,15 +65,12 @@ class Recorder:
             return value
         if isinstance(value, int):
             return Bounded(self, (float(value), 0.0), span=(value, value))
-        if value not in self.constants:
-            head, tail = self.tape.input(scalar=True), self.tape.input(scalar=True)
-            if value.name:
-                self.constants[value] = Bounded(
-                    self, (head, 0.0), span=self.spans.get(value.name, ANYWHERE), degree=1
-                )
-            else:
-                self.constants[value] = self._enter((head, tail), 0.0, Slack(), 0.0, degree=1)
-        return self.constants[value]
+        head, tail = (self.tape.input((value, word), scalar=True) for word in (0, 1))
+        if value.name:
+            number = Bounded(self, (head, 0.0), span=self.spans.get(value.name, ANYWHERE), degree=1)
+        else:
+            number = self._enter((head, tail), 0.0, Slack(), 0.0, degree=1)
+        return replace(number, terms=((value, 1),))
 
     def reciprocal(self, value: Deferred | int) -> Deferred:
         return defer(value).then(lambda ops, divisor: divisor.reciprocal())
@@ -84,7 +81,7 @@ class Recorder:
             allowed = 16 * v.relative
             self.require(v.slack.value() <= allowed * v.size)
             v = replace(v, worst=v.relative + allowed)
-        return replace(v, relative=v.worst, slack=Slack())
+        return Bounded(self, v.pair, v.worst, worst=v.worst, span=v.span, degree=v.degree)
 
     def _enter(self, pair: Pair, relative: float, slack: Slack, worst: float, *, degree: int) -> Bounded:
         error = self.arithmetic.sum_error
@@ -96,9 +93,12 @@ class Recorder:
     def tanh(self, v: Bounded) -> Bounded:
         """tanh never enlarges a relative error."""
         v = self.firm(v)
-        relative = self.arithmetic.growth * v.relative + series.ERROR
+        relative = self.arithmetic.growth * v.relative + series.TANH_ERROR
         if self.fine:
             return self._enter(series.tanh(v.pair), relative, Slack(), relative, degree=v.degree)
+        if self.arithmetic is PLAIN:
+            relative += tables.PLAIN_TANH_ERROR
+            return self._enter((tables.plain_tanh(v.pair), 0.0), relative, Slack(), relative, degree=v.degree)
         pair, correction = tables.tanh(v.pair)
         slack = Slack.of(abs(correction)) * tables.TANH_CORRECTION_ERROR
         worst = relative + tables.TANH_CORRECTION_SIZE * tables.TANH_CORRECTION_ERROR
@@ -107,14 +107,13 @@ class Recorder:
     @_folds
     def log(self, v: Bounded) -> Bounded:
         self.require(total(v.pair) > 0)
-        return self._absolute(
-            v, 1.0, *((series.log, series.ERROR) if self.fine else (tables.log, tables.LOG_ERROR))
-        )
+        way = (series.log, series.LOG_ERROR) if self.fine else (tables.log, tables.LOG_ERROR)
+        return self._absolute(v, 1.0, *way)
 
     @_folds
     def softplus(self, v: Bounded) -> Bounded:
         self.require(total(v.pair) <= 0)
-        way = (series.softplus, series.ERROR) if self.fine else (tables.softplus, tables.SOFTPLUS_ERROR)
+        way = (series.softplus, series.LOG_ERROR) if self.fine else (tables.softplus, tables.SOFTPLUS_ERROR)
         return self._absolute(v, SOFTPLUS_GAIN, *way)
 
     def _absolute(self, v: Bounded, gain: float, function: Callable[[Pair], Pair], error: float) -> Bounded:

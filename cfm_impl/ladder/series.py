@@ -1,7 +1,7 @@
 """tanh, softplus and log in double-double, all from one series for exp. They also fill the tables.
 
-Derived: the reduced argument errs by 2^−101·|v| ≤ 2^−91, the series by 2^−98 of its sum, and
-exp(v) − 1 cancels 10 bits of a 106-bit table entry at worst. `ERROR` covers any of these four times.
+The bounds are derived. The reduced argument errs by 2^−101·|v|, which only log feels, at |v| up to 2^9.
+The series errs by 2^−97 of its sum, and exp(v) − 1 cancels at most 10 bits of a 106-bit table entry.
 """
 
 import math
@@ -16,7 +16,8 @@ from cfm_impl.ladder import exact
 from cfm_impl.ladder.pairs import DOUBLE, Pair, bits, normalize, scale, total
 from cfm_impl.ladder.tape import lookup
 
-ERROR = 2.0**-88  # relative for tanh, absolute for softplus and log
+TANH_ERROR = 2.0**-94  # relative
+LOG_ERROR = 2.0**-90  # absolute, for softplus too
 
 STEP_BITS = 8  # exp is tabulated at multiples of ln 2 / 2^8, which leaves |r| < 2^−9.5
 LOWEST = -800.0  # exp of anything lower is zero in floats

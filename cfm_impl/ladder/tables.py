@@ -24,10 +24,12 @@ SIGN_BIT = -(2**63)
 EXPM1 = (1, 1 / 2, 1 / 6, 1 / 24)
 LOG1P = (1, -1 / 2, 1 / 3, -1 / 4, 1 / 5)
 
-# Of tanh's correction: seven roundings, and a dropped term that is under 4.3U of it wherever it exceeds
-# `series.ERROR`. The correction itself is under 2^−10 of the value, and dies away as tanh saturates.
-TANH_CORRECTION_ERROR = 12 * U
-TANH_CORRECTION_SIZE = 1.01 * 2.0**-GRID_BITS
+# Of tanh's correction: six roundings, and a dropped term under 0.1U of it or under 2^−102. The correction
+# itself is under 2^−11 of the value, and dies away as tanh saturates.
+TANH_CORRECTION_ERROR = 8 * U
+TANH_CORRECTION_SIZE = 1.01 * 2.0**-11
+# Relative: four roundings, and a dropped term under 0.1U.
+PLAIN_TANH_ERROR = 4.5 * U
 # Absolute: six roundings of a correction under 2^−12, and dropped terms of 2^−62.9 and 2^−62.3.
 SOFTPLUS_ERROR = 2.0**-60
 # Absolute: six roundings of a correction under 2^−10, and a dropped term of 2^−62.6.
@@ -43,25 +45,36 @@ SOFTPLUS_END = 46  # exp(−46) < 2^−66
 @cache
 def _tanh_table() -> Table:
     grid = (np.arange(TANH_FIRST, TANH_LAST + 1) << SHIFT).view(np.float64)
-    head, tail = normalize(series.tanh((grid, 0.0)))
-    slope = ((1 - head) - tail) * total(DOUBLE.add(ONE, (head, tail)))
+    value = normalize(series.tanh((grid, 0.0)))
+    slope = total(DOUBLE.multiply(DOUBLE.add(ONE, value), DOUBLE.add(ONE, scale(value, -1))))
+    head, tail = value
     tail[0] = tail[-1] = slope[-1] = 0.0  # these entries serve everything beyond them too
     return head, tail, slope
 
 
-def tanh(v: Pair) -> tuple[Pair, Any]:
-    """tanh v, and the correction in it: tanh(y + r) = T + (1 − T²)/(T + coth r), with T = tanh y.
-
-    The grid of y is that of the floats with 11 bits, so r is small beside y at every scale.
-    """
+def _nearest_tanh(v: Pair) -> tuple[Any, Pair, Any]:
+    """v = y + r, with y the nearest float of 11 bits, so r is small at every scale. Gives r, tanh y, tanh′ y."""
     heads, tails, slopes = _tanh_table()
-    y = truncate(total(v), GRID_BITS)
-    r = (v[0] - y) + v[1]
+    y = truncate(bits(total(v)) + (1 << SHIFT - 1), GRID_BITS)
     size, sign = abs(y), bits(y) & SIGN_BIT
     index = (bits(size) >> SHIFT) - TANH_FIRST
     head = (bits(np.minimum(lookup(heads, index), size)) ^ sign).view(np.float64)
-    correction = lookup(slopes, index) * r / (1 + r * (head + r * (1 / 3 + r * r * (-1 / 45))))
-    return (head, (bits(lookup(tails, index)) ^ sign).view(np.float64) + correction), correction
+    tail = (bits(lookup(tails, index)) ^ sign).view(np.float64)
+    return (v[0] - y) + v[1], (head, tail), lookup(slopes, index)
+
+
+def tanh(v: Pair) -> tuple[Pair, Any]:
+    """tanh v, and the correction in it: tanh(y + r) = T + (1 − T²)/(T + coth r), with T = tanh y."""
+    r, (head, tail), slope = _nearest_tanh(v)
+    correction = slope * r / (1 + r * (head + r * (1 / 3 + r * r * (-1 / 45))))
+    return (head, tail + correction), correction
+
+
+def plain_tanh(v: Pair) -> Any:
+    """tanh(y + r) = (T + tanh r)/(1 + T·tanh r), as one float."""
+    r, (head, _), _ = _nearest_tanh(v)
+    small = r * (1 + r * r * (-1 / 3))
+    return (head + small) / (1 + head * small)
 
 
 @cache
