@@ -16,9 +16,15 @@ from cfm_impl.functions import (
     transport_map,
 )
 from cfm_impl.ladder.climb import BUDGET_ULP
+from cfm_impl.mixture import Cosine, Linear, MixturePath, Schedule, VariancePreserving
 
 __all__ = [
     "BUDGET_ULP",
+    "Cosine",
+    "Linear",
+    "MixturePath",
+    "Schedule",
+    "VariancePreserving",
     "conditional_density",
     "conditional_flow",
     "conditional_log_density",
