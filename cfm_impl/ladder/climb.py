@@ -31,7 +31,7 @@ class Level(NamedTuple):
     few: int  # observed: this many elements are quicker on the exact rung
 
 
-LEVELS = (Level(PLAIN, False, 2), Level(SPLIT, False, 4), Level(DOUBLE, False, 12), Level(DOUBLE, True, 16))
+LEVELS = (Level(PLAIN, False, 2), Level(SPLIT, False, 4), Level(DOUBLE, False, 4), Level(DOUBLE, True, 10))
 EXACT = len(LEVELS)
 
 Columns = Mapping[str, NDArray[Any]]

@@ -2,14 +2,14 @@
 
 Sums, products and quotients of floats are exact here, and nothing overflows. Only π, exp, tanh and log
 bring an error, and their precision is raised until the result is certain. Every bound is derived, given
-that mpmath's functions are right to all but their last 7 bits.
+that mpmath's functions are right to all but their last 6 bits.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 FIRST_BITS = 128
@@ -75,18 +75,19 @@ class Ball:
     def pair(self) -> tuple[float, float]:
         """The nearest float, and the nearest float to what that leaves."""
         head = float(self)
-        return head, float(self - ball(head))
+        top, bottom = head.as_integer_ratio()
+        return head, (self.top * bottom - top * self.bottom) / (self.bottom * bottom)
 
-    def radius(self) -> Ball:
-        """Zero, give or take this number's error."""
-        return Ball(0, self.bottom, self.error) if self.error else Ball(0)
+    def widened(self, top: int, bottom: int) -> Ball:
+        """With `top / bottom` more error."""
+        return Ball(self.top, self.bottom, self.error - (-top * self.bottom // bottom))
 
     def right_to(self, bits: int) -> bool:
         return self.error << bits <= abs(self.top) or self.error << NEGLIGIBLE_BITS <= self.bottom
 
 
-def ball(value: float) -> Ball:
-    return Ball(*value.as_integer_ratio())
+def as_balls(arguments: Mapping[str, float]) -> dict[str, Ball]:
+    return {name: Ball(*value.as_integer_ratio()) for name, value in arguments.items()}
 
 
 @cache
@@ -96,7 +97,7 @@ class BallOps:
     def __init__(self, bits: int) -> None:
         self.bits = bits
 
-    @property
+    @cached_property
     def pi(self) -> Ball:
         return self._enclose(_libmp().mpf_pi(self.bits))
 
@@ -104,7 +105,7 @@ class BallOps:
         if abs(v.top) - v.error > self.bits * v.bottom:  # within 2·exp(−2·bits) of ±1
             one = 1 << 2 * self.bits
             return Ball(one if v.top > 0 else -one, one, 1)
-        return self._apply(_libmp().mpf_tanh, v, self.bits) + v.radius()
+        return self._apply(_libmp().mpf_tanh, v).widened(v.error, v.bottom)
 
     def exp(self, v: Ball) -> Ball:
         """For a v known to within 1."""
@@ -112,26 +113,32 @@ class BallOps:
         if v.top + v.error < -depth * v.bottom:
             return Ball(0, 1 << depth, 1)
         # exp magnifies its argument's rounding by |v|.
-        value = self._apply(_libmp().mpf_exp, v, self.bits + (v.top // v.bottom).bit_length())
-        return value * (1 + 2 * v.radius())
+        value = self._apply(_libmp().mpf_exp, v, extra=(v.top // v.bottom).bit_length())
+        return value.widened(2 * v.error * (value.top + value.error), v.bottom * value.bottom)
 
     def log(self, v: Ball | int) -> Ball:
+        """For a v known to be positive. Its relative error, and its rounding, become absolute errors."""
         v = Ball(v) if isinstance(v, int) else v
-        rounding = Ball(0, 1 << self.bits, 4)
-        return self._apply(_libmp().mpf_log, v, self.bits) + rounding + v.radius() / v
+        return self._apply(_libmp().mpf_log, v).widened(v.error, v.top - v.error).widened(1, 1 << self.bits)
 
     def softplus(self, v: Ball) -> Ball:
+        if v.top + v.error < -self.bits * v.bottom:
+            return Ball(0, 1 << self.bits, 1)
         return self.log(1 + self.exp(v))
 
-    def _apply(self, function: Callable[..., Any], v: Ball, bits: int) -> Ball:
-        """`function` at the centre of `v`, rounded to `bits` bits."""
-        return self._enclose(function(_libmp().from_rational(v.top, v.bottom, bits), bits))
+    def _apply(self, function: Callable[..., Any], v: Ball, extra: int = 0) -> Ball:
+        """`function` at the centre of `v`, which is first cut toward zero by less than 2^−(bits + extra) of it."""
+        shift = max(self.bits + extra + 2 + v.bottom.bit_length() - v.top.bit_length(), 0)
+        size = (abs(v.top) << shift) // v.bottom
+        return self._enclose(function(_libmp().from_man_exp(size if v.top > 0 else -size, -shift), self.bits))
 
     def _enclose(self, raw: tuple[int, int, int, int]) -> Ball:
-        negative, mantissa, exponent, _ = raw
-        size = int(mantissa) << max(exponent, 0)
-        top = (-size if negative else size) << self.bits
-        return Ball(top, 1 << (self.bits + max(-exponent, 0)), size << DOUBTED_BITS)
+        negative, mantissa, exponent, length = raw
+        if not mantissa:
+            return Ball(0, 1 << self.bits)
+        places = max(self.bits - length - exponent, 0)  # after the binary point
+        size = int(mantissa) << places + exponent
+        return Ball(-size if negative else size, 1 << places, size >> self.bits - DOUBTED_BITS)
 
 
 @cache
@@ -141,9 +148,8 @@ def _libmp() -> Any:
     return libmp
 
 
-def settle(formula: Callable[..., Any], arguments: Mapping[str, float], bits: int) -> Ball:
-    """`formula(ops, **arguments)` at finite floats, right to `bits` bits."""
-    balls = {name: ball(value) for name, value in arguments.items()}
+def settle(formula: Callable[..., Any], balls: Mapping[str, Ball], bits: int) -> Ball:
+    """`formula(ops, **balls)`, right to `bits` bits."""
     working = FIRST_BITS
     while not (result := formula(BallOps(working), **balls)).right_to(bits):
         working *= 3
@@ -154,4 +160,4 @@ def evaluate(formula: Callable[..., Any], arguments: Mapping[str, float]) -> flo
     """The float64 within 0.501 ULP of `formula`, or NaN if an argument is not finite."""
     if not all(map(math.isfinite, arguments.values())):
         return math.nan
-    return float(settle(formula, arguments, 64))
+    return float(settle(formula, as_balls(arguments), 64))

@@ -18,6 +18,8 @@ from cfm_impl.ladder.tape import Node, Tape, Var, identity
 
 # Observed: smaller blocks leave threads waiting for the interpreter, larger ones fall out of the cache.
 BLOCK = 32_768
+# Short blocks are kept for the next call, since setting them up costs as much as running them.
+LONGEST_KEPT = 2048
 CACHE_LINE = 64
 
 # These refuse an output that is passed by position.
@@ -56,6 +58,7 @@ class Program:
         self._registers: dict[Node, int] = {}
         self._slots: dict[Hashable, int] = {}
         self._contents: list[Any] = []
+        self._kept: dict[int, list[Any]] = {}
 
         last_use: dict[Node, Node | None] = {var.node: None for var in outputs}
         for var in reversed(tape.results.values()):
@@ -107,22 +110,31 @@ class Program:
         outputs: Sequence[NDArray[Any]],
     ) -> None:
         """Fill `outputs` from the inputs, by label. All columns and outputs are of one length."""
-        slots = self._contents.copy()
-        self._once.bind(slots, ())
-        for label, slot in self.scalars.items():
-            slots[slot][()] = scalars[label]
-        self._once.run(slots)
-
         # Blocks are of one length, so the last may overlap the one before.
         size = len(outputs[0])
         length = math.ceil(size / math.ceil(size / BLOCK))
-        self._each.bind(slots, (length,))
+        slots = self._kept.pop(length, None) or self._bind(
+            length
+        )  # taken out, so that no two threads share it
+
+        for label, slot in self.scalars.items():
+            slots[slot][()] = scalars[label]
+        self._once.run(slots)
         for start in (*range(0, size - length, length), size - length):
             for label, slot in self._columns.items():
                 slots[slot][:] = columns[label][start : start + length]
             self._each.run(slots)
             for slot, output in zip(self._outputs, outputs, strict=True):
                 output[start : start + length] = slots[slot]
+
+        if length <= LONGEST_KEPT:
+            self._kept = {length: slots}
+
+    def _bind(self, length: int) -> list[Any]:
+        slots = self._contents.copy()
+        self._once.bind(slots, ())
+        self._each.bind(slots, (length,))
+        return slots
 
 
 def _parents(node: Node) -> list[Node]:

@@ -106,21 +106,26 @@ class Recorder:
 
     @_folds
     def log(self, v: Bounded) -> Bounded:
+        """log turns a relative error into an absolute one."""
+        v = self.firm(v)
         self.require(total(v.pair) > 0)
-        way = (series.log, series.LOG_ERROR) if self.fine else (tables.log, tables.LOG_ERROR)
-        return self._absolute(v, 1.0, *way)
+        pair, own = (
+            (series.log(v.pair), series.LOG_ERROR) if self.fine else (tables.log(v.pair), tables.LOG_ERROR)
+        )
+        return self._enter(pair, 0.0, Slack.of(self.arithmetic.growth * v.relative + own), math.inf, degree=1)
 
     @_folds
     def softplus(self, v: Bounded) -> Bounded:
-        self.require(total(v.pair) <= 0)
-        way = (series.softplus, series.LOG_ERROR) if self.fine else (tables.softplus, tables.SOFTPLUS_ERROR)
-        return self._absolute(v, SOFTPLUS_GAIN, *way)
-
-    def _absolute(self, v: Bounded, gain: float, function: Callable[[Pair], Pair], error: float) -> Bounded:
-        """A function that turns a relative error, times `gain`, into an absolute one."""
         v = self.firm(v)
-        slack = Slack.of(gain * self.arithmetic.growth * v.relative + error)
-        return self._enter(function(v.pair), 0.0, slack, math.inf, degree=1)
+        self.require(total(v.pair) <= 0)
+        slack = Slack.of(SOFTPLUS_GAIN * self.arithmetic.growth * v.relative + series.LOG_ERROR)
+        if self.fine:
+            return self._enter(series.softplus(v.pair), 0.0, slack, math.inf, degree=1)
+        pair, correction = tables.softplus(v.pair)
+        slack += (
+            Slack.of(tables.SOFTPLUS_ERROR) + Slack.of(abs(correction)) * tables.SOFTPLUS_CORRECTION_ERROR
+        )
+        return self._enter(pair, 0.0, slack, math.inf, degree=1)
 
     @_folds
     def exp(self, v: Bounded) -> Bounded:

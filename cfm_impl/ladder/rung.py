@@ -45,9 +45,10 @@ class Rung:
     ) -> NDArray[np.bool]:
         """Fill `out`, and say which of its elements are within the tolerance."""
         sure = np.zeros(len(out), bool)
+        balls = exact.as_balls(scalars)
         words = {}
         for constant in self._constants:
-            ball = exact.settle(constant.formula, scalars, CONSTANT_BITS)
+            ball = exact.settle(constant.formula, balls, CONSTANT_BITS)
             if ball.top and not 1 / MODERATE <= abs(float(ball)) <= MODERATE:
                 return sure
             words[constant, 0], words[constant, 1] = ball.pair()

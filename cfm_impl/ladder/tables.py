@@ -1,6 +1,6 @@
 """tanh, softplus, log and exp in few passes: a table entry, plus a small correction in plain float64.
 
-The correction is about 2^−10 of the value, so its roundings cost about 2^−60. Only the four operations
+The correction is about 2^−11 of the value, so its roundings cost about 2^−61. Only the four operations
 and bit masks are used, so the error bounds, all derived, hold on every processor. The tables are built
 on first use.
 """
@@ -20,6 +20,7 @@ Table = tuple[NDArray[np.float64], ...]
 
 GRID_BITS = 10
 SHIFT = MANTISSA_BITS - GRID_BITS
+LOG_GRID_BITS = 12
 SIGN_BIT = -(2**63)
 EXPM1 = (1, 1 / 2, 1 / 6, 1 / 24)
 LOG1P = (1, -1 / 2, 1 / 3, -1 / 4, 1 / 5)
@@ -30,10 +31,11 @@ TANH_CORRECTION_ERROR = 8 * U
 TANH_CORRECTION_SIZE = 1.01 * 2.0**-11
 # Relative: four roundings, and a dropped term under 0.1U.
 PLAIN_TANH_ERROR = 4.5 * U
-# Absolute: six roundings of a correction under 2^−12, and dropped terms of 2^−62.9 and 2^−62.3.
-SOFTPLUS_ERROR = 2.0**-60
-# Absolute: six roundings of a correction under 2^−10, and a dropped term of 2^−62.6.
-LOG_ERROR = 2.0**-59
+# Of softplus's correction: six roundings, and dropped terms of 4.3U and 6.4U. Then the table's end.
+SOFTPLUS_CORRECTION_ERROR = 17 * U
+SOFTPLUS_ERROR = 2.0**-66
+# Absolute: six roundings of a correction under 2^−12, but a pair's bound is at least 8U of its tail.
+LOG_ERROR = 8.1 * U * 2.0**-12
 # Relative: the entry's rounding, the sum's, and a dropped term of 0.38U.
 EXP_ERROR = 2.4 * U
 
@@ -85,22 +87,22 @@ def _softplus_table() -> Table:
     return tuple(np.append(column, 0.0) for column in table)
 
 
-def softplus(v: Pair) -> Pair:
-    """For v ≤ 0: softplus(y + r) = softplus y + log(1 + p·(exp r − 1)), with p = 1/(1 + exp(−y))."""
+def softplus(v: Pair) -> tuple[Pair, Any]:
+    """softplus v for v ≤ 0, and the correction in it: log(1 + p·(exp r − 1)), with p = 1/(1 + exp(−y))."""
     heads, tails, chances = _softplus_table()
     rounder = series.ROUNDER / 2**GRID_BITS
     rounded = rounder - total(v)
     r = (v[0] + (rounded - rounder)) + v[1]
     index = bits(rounded) - int(bits(rounder))
     correction = horner(horner(r, EXPM1) * lookup(chances, index), LOG1P[:4])
-    return lookup(heads, index), lookup(tails, index) + correction
+    return (lookup(heads, index), lookup(tails, index) + correction), correction
 
 
 @cache
 def _log_table() -> Table:
     """The logarithms of the powers of two and of the mantissas. Heads share a grid, so their sum is exact."""
     powers = DOUBLE.multiply((np.arange(-1023.0, 1025.0), 0.0), scale(series.step(), 2**series.STEP_BITS))
-    mantissas = series.log((1 + np.arange(2**GRID_BITS) / 2**GRID_BITS, 0.0))
+    mantissas = series.log((1 + np.arange(2**LOG_GRID_BITS) / 2**LOG_GRID_BITS, 0.0))
     columns: list[NDArray[np.float64]] = []
     for head, tail in (powers, mantissas):
         on_grid = np.rint(head * 2.0**40) / 2.0**40
@@ -109,11 +111,11 @@ def _log_table() -> Table:
 
 
 def log(v: Pair) -> Pair:
-    """log(y + r) = log y + log(1 + r/y), where y = 2^e·m has 11 bits."""
+    """log(y + r) = log y + log(1 + r/y), where y = 2^e·m has 13 bits."""
     power_heads, power_tails, mantissa_heads, mantissa_tails = _log_table()
-    y = truncate(total(v), GRID_BITS)
+    y = truncate(total(v), LOG_GRID_BITS)
     correction = horner(((v[0] - y) + v[1]) / y, LOG1P)
-    e, m = bits(y) >> MANTISSA_BITS, (bits(y) >> SHIFT) & (2**GRID_BITS - 1)
+    e, m = bits(y) >> MANTISSA_BITS, (bits(y) >> MANTISSA_BITS - LOG_GRID_BITS) & (2**LOG_GRID_BITS - 1)
     head = lookup(power_heads, e) + lookup(mantissa_heads, m)
     return head, (lookup(power_tails, e) + lookup(mantissa_tails, m)) + correction
 
