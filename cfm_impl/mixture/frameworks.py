@@ -73,8 +73,10 @@ def place(x: Array) -> tuple[Any, Any]:
     return x.dtype, x.device if _is_torch(namespace(x)) else None
 
 
-def constant(value: np.ndarray, x: Array) -> Array:
+def constant(value: np.ndarray | None, x: Array) -> Array:
     """A numpy array made ready to meet x, and safe to keep for later calls."""
+    if value is None:
+        return None
     if not _is_torch(namespace(x)):
         return value.astype(x.dtype, copy=False)  # under `jit`, a JAX array would be a tracer
     import torch
@@ -97,3 +99,16 @@ def like(result: Array, x: Array) -> Array:
     import jax
 
     return jax.device_put(result.astype(dtype), x.device if x.committed and len(x.devices()) == 1 else None)
+
+
+def exp_from_top(xp: Namespace, logits: Array) -> tuple[Array, Array]:
+    """exp(logits − top) and top, the largest of each column. numpy's logits are overwritten.
+
+    exp is several times slower near underflow, and so is any product of its results, so it stops at a floor.
+    """
+    if xp is np:
+        top = logits.max(0)
+        logits -= top
+        return np.exp(np.maximum(logits, -500, out=logits), out=logits), top
+    top = xp.max(logits, axis=0)
+    return xp.exp((logits - top).clip(-500 if logits.dtype == xp.float64 else -70)), top
