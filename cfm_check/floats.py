@@ -46,6 +46,10 @@ class Format:
         magnitude = min(max(abs(value), self.smallest), self.largest)
         return 2.0 ** self.last_place(math.frexp(magnitude)[1])
 
+    def holds(self, value: float) -> bool:
+        """Whether `value` is a finite number of this format."""
+        return abs(value) <= self.largest and value % self.spacing(value) == 0
+
     def round(self, values: ArrayLike) -> Floats:
         """The nearest numbers of this format to some float64s: ties go to even, overflow to infinity."""
         values = np.asarray(values, np.float64)

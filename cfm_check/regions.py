@@ -1,11 +1,11 @@
 """The named regions of the domain that inputs are drawn from: where formulas break, and where they are used.
 
-A region turns uniform numbers into points. The sweep feeds it arrays from a numpy generator; Hypothesis feeds
-it one number at a time and shrinks them toward 0, so every choice lists its plainest outcome first.
+A region turns uniform numbers into points. The sweep feeds it arrays from a numpy generator, and Hypothesis
+one number at a time. Hypothesis tries zeros first, so every choice lists its plainest outcome first.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from cfm_check.rounding import Limits
 from cfm_check.subject import FUNCTIONS
 
 Values = Any  # one float64, or an array of them
+COORDINATES = {"t": "t", "x": "x", "z": "x", "a": "a", "x1": "a", "s": "s", "sigma_min": "s"}
 
 
 class Point(NamedTuple):
@@ -25,10 +26,16 @@ class Point(NamedTuple):
     a: Values
     s: Values
 
+    @classmethod
+    def of(cls, arguments: Mapping[str, float]) -> "Point":
+        """A point with these arguments of a function, and 0 for the coordinates that it does not take."""
+        return cls(
+            **dict.fromkeys(cls._fields, 0.0) | {COORDINATES[name]: v for name, v in arguments.items()}
+        )
+
     def arguments(self, function: str) -> dict[str, Values]:
         """The coordinates that `function` takes, under its names for them."""
-        named = {"t": self.t, "x": self.x, "z": self.x, "a": self.a, "x1": self.a, "sigma_min": self.s}
-        return {name: named[name] for name in FUNCTIONS[function]}
+        return {name: getattr(self, COORDINATES[name]) for name in FUNCTIONS[function]}
 
 
 class Draw:

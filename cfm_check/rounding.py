@@ -35,8 +35,8 @@ BOX = {
     "float64": Limits(1e-4, 100),
     "float32": Limits(1e-4, 100),
     # In half precision, a narrower σ would drown in its own error, or (x/σ)² would overflow.
-    "float16": Limits(1 / 8, 4),
-    "bfloat16": Limits(1 / 4, 4),
+    "float16": Limits(1 / 8, 8),
+    "bfloat16": Limits(1 / 4, 8),
 }
 
 

@@ -13,9 +13,10 @@ import numpy as np
 
 import cfm_impl
 import cfm_spec
-from cfm_check.errors import USER_ERRORS, BadCall, describe
+from cfm_check.errors import USER_ERRORS, BadCall, describe, unknown
 from cfm_check.floats import FORMATS, Floats
 from cfm_check.loading import load_module
+from cfm_check.rounding import BOX, Limits
 
 FUNCTIONS = {
     "sigma": ("t", "sigma_min"),
@@ -37,7 +38,7 @@ POSITIONAL = frozenset({"t", "x", "z"})
 USUAL_ARRAYS = (POSITIONAL | {"x1", "a", "sigma_min"}, POSITIONAL, frozenset({"x", "z"}))
 
 # A harmless point, at which a function shows how it wants to be called.
-_PROBE = {"t": 0.5, "x": 0.75, "z": 0.75, "x1": 1.5, "a": 1.5, "sigma_min": 0.25}
+PROBE = {"t": 0.5, "x": 0.75, "z": 0.75, "x1": 1.5, "a": 1.5, "sigma_min": 0.25}
 PROBE_SIZE = 13
 
 
@@ -85,6 +86,15 @@ class Subject:
         promised = cfm_impl.BUDGET_ULP.get(dtype, 1) if self.promises else None
         return min((limit for limit in (promised, max_ulp) if limit is not None), default=None)
 
+    def limits(self, dtype: str, max_ulp: float | None) -> Limits | None:
+        """Where this subject is judged: in the box, unless it has a budget, which holds everywhere."""
+        return BOX[dtype] if self.budget(dtype, max_ulp) is None else None
+
+    def require_dtype(self, dtype: str) -> None:
+        """Raise a `BadCall` unless the framework can compute in `dtype`."""
+        if dtype not in FORMATS:
+            raise unknown("dtype", dtype, FORMATS)
+
     def at(self, function: str, arguments: Mapping[str, float], dtype: str) -> float:
         """The value at one point, or a `Fault`."""
         return self._call(function, arguments, dtype, *self._form(function, dtype)).item()
@@ -109,7 +119,7 @@ class Subject:
 
     def takes_arrays(self, function: str, names: Collection[str], dtype: str) -> bool:
         """Whether `function` was written for arrays in `names`. Scalar code raises, or sums them away."""
-        probe = {n: np.full(PROBE_SIZE, _PROBE[n]) if n in names else _PROBE[n] for n in FUNCTIONS[function]}
+        probe = {n: np.full(PROBE_SIZE, PROBE[n]) if n in names else PROBE[n] for n in FUNCTIONS[function]}
         try:
             return np.size(self._raw(function, probe, dtype, names, (PROBE_SIZE,))) > 1
         except USER_ERRORS:
@@ -118,7 +128,7 @@ class Subject:
     def _form(self, function: str, dtype: str) -> tuple[frozenset[str], tuple[int, ...]]:
         """How `function` takes one point: which arguments in the framework's type, and in what shape."""
         if (function, dtype) not in self._forms:
-            probe = {name: _PROBE[name] for name in FUNCTIONS[function]}
+            probe = {name: PROBE[name] for name in FUNCTIONS[function]}
             forms = [
                 (typed, shape) for shape, typed in product([(), (1,)], [*USUAL_ARRAYS, frozenset[str]()])
             ]
@@ -196,7 +206,11 @@ def pasteable(function: str, arguments: Mapping[str, Any], dtype: str) -> str:
     def source(name: str) -> str:
         value = np.asarray(arguments[name]).tolist()
         typed = isinstance(value, list) or dtype != "float64"
-        text = f"np.{dtype}({value!r})" if typed and hasattr(np, dtype) else repr(value)
+        text = repr(value)
+        if isinstance(value, list) and value == value[:2] * (len(value) // 2):
+            text = f"{value[:2]} * {len(value) // 2}"
+        if typed and hasattr(np, dtype):
+            text = f"np.{dtype}({text})"
         return text if name in POSITIONAL else f"{name}={text}"
 
     return f"{function}({', '.join(map(source, FUNCTIONS[function]))})"
