@@ -59,15 +59,19 @@ def points(arguments):
 
 
 def loop(name, number, ops, arguments):
-    """The kernel, point by point, in arbitrary precision. Scalars are converted once."""
-    arguments = dict(
-        zip(list(inspect.signature(getattr(kernels, name)).parameters)[1:], arguments.values(), strict=True)
+    """The kernel, point by point, in arbitrary precision. Scalars are converted once, unless all are scalars."""
+    kernel = getattr(kernels, name)
+    names = list(inspect.signature(kernel).parameters)[1:]
+    arrays = {key for key, value in zip(names, arguments.values(), strict=True) if np.ndim(value)} or set(
+        names
     )
-    [varying, *others] = [key for key, value in arguments.items() if np.ndim(value)] or list(arguments)[:1]
-    fixed = {key: number(value) for key, value in arguments.items() if key != varying and key not in others}
-    kernel = partial(getattr(kernels, name), ops, **fixed)
-    rows = points({key: arguments[key] for key in (varying, *others)})
-    return lambda: [float(kernel(**{key: number(value) for key, value in row.items()})) for row in rows]
+    given = dict(zip(names, arguments.values(), strict=True))
+    fixed = {key: number(value) for key, value in given.items() if key not in arrays}
+    rows = [tuple(point.values()) for point in points({key: given[key] for key in sorted(arrays)})]
+    # Written out as a user would write it, so that no handling of keywords is charged to the library.
+    call = ", ".join(f"{key}=number({key})" if key in arrays else f"{key}={key}" for key in names)
+    source = f"lambda: [float(kernel(ops, {call})) for {', '.join(sorted(arrays))}, in rows]"
+    return eval(source, {"kernel": kernel, "ops": ops, "number": number, "rows": rows, **fixed})
 
 
 def contenders(name, arguments):

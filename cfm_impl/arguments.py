@@ -55,7 +55,7 @@ def _as_array(name: str, value: Any) -> NDArray[Any]:
         array = np.asarray(value)
     except ValueError:
         raise ValueError(f"{name} must be a rectangular array, got {reprlib.repr(value)}") from None
-    if array.dtype.kind not in "biuf" or array.dtype.itemsize > FLOAT64.itemsize:
+    if array.dtype.kind not in "biuf" or array.dtype.type is np.longdouble:
         raise TypeError(
             f"{name} must hold integers or floats of at most 64 bits, got {reprlib.repr(value)} ({array.dtype})"
         )

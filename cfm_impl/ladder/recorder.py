@@ -135,5 +135,4 @@ class Recorder:
         error = (v.slack + Slack.of(v.size) * v.relative).value()
         self.require(np.logical_or(error <= allowed, value + error < series.LOWEST))
         self.require(value < LARGEST_EXP)
-        relative = tables.EXP_ERROR + allowed
-        return Bounded(self, (tables.exp(v.pair), 0.0), relative, worst=relative)
+        return Bounded(self, (tables.exp(v.pair), 0.0), tables.EXP_ERROR + allowed, worst=math.inf)
