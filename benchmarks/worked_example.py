@@ -40,7 +40,7 @@ LOADS = {
 
 
 def on_path(name, load, size, dtype="float64"):
-    """Arguments of `name` with x drawn from the path. A function without x or z has its first as the array."""
+    """Arguments of `name` with x drawn from the path. Without x or z, the first one is the array."""
     rng = np.random.default_rng(2027)
     t, a, s = LOADS[load](rng, size)
     z = rng.standard_normal(size)
@@ -59,7 +59,7 @@ def points(arguments):
 
 
 def loop(name, number, ops, arguments):
-    """The kernel, point by point, in arbitrary precision. Scalars are converted once, unless all are scalars."""
+    """The kernel, point by point, in arbitrary precision. Scalars beside an array are converted once."""
     kernel = getattr(kernels, name)
     names = list(inspect.signature(kernel).parameters)[1:]
     arrays = {key for key, value in zip(names, arguments.values(), strict=True) if np.ndim(value)} or set(
@@ -138,9 +138,8 @@ def cliffs(name):
     spoilt = clean | {"x": clean["x"].copy()}
     spoilt["x"][:: MILLION // 4] = np.nan, np.inf, 1e-200, 1e300
     seconds = race({"clean": partial(function, **clean), "spoilt": partial(function, **spoilt)}, MILLION)
-    print(
-        f"- With a NaN, an infinity, 1e-200 and 1e300 among its points: {seconds['spoilt'] / seconds['clean']:.2f}× the time."
-    )
+    slowdown = seconds["spoilt"] / seconds["clean"]
+    print(f"- With a NaN, an infinity, 1e-200 and 1e300 among a million points: {slowdown:.2f}× the time.")
     point = on_path(name, "scalar t", 1)
     seconds = race({module: partial(getattr(module, name), **point) for module in (cfm_impl, cfm_spec)}, 1)
     print(f"- A scalar call: {seconds[cfm_impl] / seconds[cfm_spec]:.2f}× the time of the spec's.")
@@ -155,9 +154,8 @@ def cliffs(name):
 def main(names):
     flint.ctx.prec = mpmath.mp.prec = BITS
     np.seterr(all="ignore")
-    print(
-        f"{cpuinfo.get_cpu_info()['brand_raw']}, {torch.get_num_threads()} threads, numpy {np.__version__}, torch {torch.__version__}."
-    )
+    processor, threads = cpuinfo.get_cpu_info()["brand_raw"], torch.get_num_threads()
+    print(f"{processor}, {threads} threads, numpy {np.__version__}, torch {torch.__version__}.")
     sizes = (1, 1000, MILLION)
     table(
         "By size: float64, scalar t",

@@ -56,9 +56,8 @@ def _as_array(name: str, value: Any) -> NDArray[Any]:
     except ValueError:
         raise ValueError(f"{name} must be a rectangular array, got {reprlib.repr(value)}") from None
     if array.dtype.kind not in "biuf" or array.dtype.type is np.longdouble:
-        raise TypeError(
-            f"{name} must hold integers or floats of at most 64 bits, got {reprlib.repr(value)} ({array.dtype})"
-        )
+        got = f"{reprlib.repr(value)} ({array.dtype})"
+        raise TypeError(f"{name} must hold integers or floats of at most 64 bits, got {got}")
     return array
 
 

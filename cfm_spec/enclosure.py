@@ -78,7 +78,7 @@ class Context:
         return self._around(libmp.mpf_exp(libmp.from_man_exp(fixed, -self.bits), self.bits))
 
     def _around(self, *results: Raw) -> Enclosure:
-        """Enclose mpmath's increasing `results`. It aims at the last bit but proves nothing: allow it eight."""
+        """Enclose mpmath's increasing `results`. It does not prove its last bits, so eight are doubted."""
         margin = libmp.from_man_exp(1, 8 - self.bits)
         about_one = libmp.mpf_sub(libmp.fone, margin), libmp.mpf_add(libmp.fone, margin)
         return Enclosure(libmp.mpi_mul((results[0], results[-1]), about_one, self.bits), self.bits)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# All three are observed. A chunk bounds the memory, and is large enough to spread the finer rungs' fixed costs.
+# All three are observed. A chunk bounds the memory, yet spreads the fixed costs of the finer rungs.
 CHUNK = 2**19
 LEAST_PER_THREAD = 2**16
 MOST_THREADS = 4  # more would only queue for the interpreter
@@ -26,16 +26,18 @@ def thread_limit() -> int:
 
 def for_each_chunk(fill: Fill, arrays: Sequence[NDArray[Any]], dtype: np.dtype[Any]) -> NDArray[Any]:
     """A new array, made by `fill(columns, out, whole)`. `whole` says that this chunk is the only one."""
+    operands: Any = [*arrays, None]
+    roles: Any = [["readonly"]] * len(arrays) + [["writeonly", "allocate", "no_subtype"]]
     walk = np.nditer(
-        [*arrays, None],
+        operands,
         flags=["external_loop", "buffered", "delay_bufalloc", "ranged", "zerosize_ok"],
-        op_flags=[["readonly"]] * len(arrays) + [["writeonly", "allocate", "no_subtype"]],
+        op_flags=roles,
         op_dtypes=[None] * len(arrays) + [dtype],
         buffersize=CHUNK,
     )
     result, size = walk.operands[-1], walk.itersize
 
-    def work(part: np.nditer, span: tuple[int, int]) -> None:
+    def work(part: Any, span: tuple[int, int]) -> None:
         with part:
             part.iterrange = span
             for *columns, out in part:

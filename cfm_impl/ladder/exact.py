@@ -127,7 +127,7 @@ class BallOps:
         return self.log(1 + self.exp(v))
 
     def _apply(self, function: Callable[..., Any], v: Ball, extra: int = 0) -> Ball:
-        """`function` at the centre of `v`, which is first cut toward zero by less than 2^−(bits + extra) of it."""
+        """`function` at the centre of `v`, cut toward zero by less than 2^−(bits + extra) of itself."""
         shift = max(self.bits + extra + 2 + v.bottom.bit_length() - v.top.bit_length(), 0)
         size = (abs(v.top) << shift) // v.bottom
         return self._enclose(function(_libmp().from_man_exp(size if v.top > 0 else -size, -shift), self.bits))

@@ -1,4 +1,4 @@
-"""The scalar part of a formula. It is put off while the rest is recorded, and computed exactly at each call."""
+"""The scalar part of a formula. It is put off while the rest is recorded, and computed at each call."""
 
 from __future__ import annotations
 

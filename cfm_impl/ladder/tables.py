@@ -55,7 +55,7 @@ def _tanh_table() -> Table:
 
 
 def _nearest_tanh(v: Pair) -> tuple[Any, Pair, Any]:
-    """v = y + r, with y the nearest float of 11 bits, so r is small at every scale. Gives r, tanh y, tanh′ y."""
+    """v = y + r, with y the nearest float of 11 bits, so r is small at any scale: r, tanh y and tanh′ y."""
     heads, tails, slopes = _tanh_table()
     y = truncate(bits(total(v)) + (1 << SHIFT - 1), GRID_BITS)
     size, sign = abs(y), bits(y) & SIGN_BIT

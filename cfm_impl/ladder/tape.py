@@ -72,7 +72,7 @@ def identity(value: Any) -> Hashable:
     """A key for dictionaries, since `==` on a `Var` records a comparison."""
     if isinstance(value, Var):
         return value.node, value.dtype
-    return id(value) if isinstance(value, np.ndarray) else (value, type(value))
+    return id(value) if isinstance(value, np.ndarray) else repr(value)
 
 
 def lookup(table: NDArray[np.float64], index: Any) -> Any:

@@ -32,7 +32,8 @@ pytestmark = pytest.mark.filterwarnings("error")
         (
             {"t": [0, 1], "x": [1, 2, 3]},
             ValueError,
-            "the arguments do not broadcast: t has shape (2,), x has shape (3,), a has shape (), sigma_min has shape ()",
+            "the arguments do not broadcast: t has shape (2,), x has shape (3,), "
+            "a has shape (), sigma_min has shape ()",
         ),
         ({"x": "1"}, TypeError, f"x {NOT_REAL} '1' (<U1)"),
         ({"t": 1j}, TypeError, f"t {NOT_REAL} 1j (complex128)"),

@@ -43,7 +43,7 @@ CANCELLING = {
 
 
 def on_each_rung(formula, scalars, columns, tolerance):
-    """For each rung that serves `tolerance`: which elements it is sure of, once these are seen to be right."""
+    """For each rung: where it is sure, once it is seen to be right there."""
     points = [scalars | dict(zip(columns, p, strict=True)) for p in zip(*columns.values(), strict=True)]
     wants = [
         Fraction(b.top, b.bottom) for b in (exact.settle(formula, exact.as_balls(p), 80) for p in points)
