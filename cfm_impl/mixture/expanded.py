@@ -14,6 +14,9 @@ from cfm_impl.mixture.frameworks import Array, Namespace
 from cfm_impl.mixture.moment import Moment
 from cfm_impl.mixture.posterior import Posterior
 
+# Below this d, blocks are laid out so that inner loops run along the points, and from it on along x.
+NARROW = 16
+
 
 class Table(NamedTuple):
     """What the expansion needs of the components."""
@@ -44,7 +47,7 @@ class Table(NamedTuple):
         return x if self.centre is None else moment.offset(x, self.centre)
 
 
-def is_accurate(field: str, moment: Moment, *, square: Array, variance: Array, dim: int, eps: float) -> Array:
+def is_accurate(field: str, moment: Moment, variance: Array, dim: int, eps: float, square: Array) -> Array:
     """Whether the expansion keeps a field within the moment's tolerance, where ‖αm‖² or ‖y‖² is `square`.
 
     A logit errs by about eps·square/variance. That shifts weight between components within a few widths of
@@ -111,6 +114,3 @@ class Expanded(Posterior):
         odds, scale = (odds, values / total) if self.alike else (values * odds, 1 / total)
         means = self.table.means
         return scale * (means.T @ odds if self.dim < NARROW else (odds.T @ means).T)
-
-
-NARROW = 16

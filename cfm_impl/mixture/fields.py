@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,16 @@ import numpy as np
 from cfm_impl.mixture.components import Components
 from cfm_impl.mixture.direct import Direct
 from cfm_impl.mixture.expanded import NARROW, Expanded, Table, is_accurate
-from cfm_impl.mixture.frameworks import Array, constant, namespace, place, read
+from cfm_impl.mixture.frameworks import Array, all_true, constant, namespace, place, read
 from cfm_impl.mixture.moment import Moment
 
 # Elements in the largest array of a block. numpy wants it in cache; torch and JAX want few calls.
 NUMPY_BLOCK, OTHER_BLOCK = 2**15, 2**19
-LARGEST_BLOCK = 2**23  # a matrix product wants d points or so at a time, and may go up to this for them
+LARGEST_BLOCK = 2**23  # a product with large means wants many points at once, and may go up to this for them
 SMALL_JOB = 2**15  # up to this B·K·d, `Direct` is done before the points could be sorted between methods
+TINY_MIXTURE = 32  # up to this K·d, `Direct` is done before a shortlist could be drawn up
 SMALL_MIXTURE = 2**12  # up to this K·d, `Direct` is affordable where the values are hidden
 NEGLIGIBLE = 75  # a component this many nats behind the best is left off the shortlist
-
-Method = Callable[[Moment, Array], Array]
 
 
 class Fields:
@@ -31,141 +31,132 @@ class Fields:
         self.square = float(self.table.squares.max())
         means, variances = components.means, components.variances
         self.extent = 1 + float(max(means.max(), -means.min())) + math.sqrt(variances.max())
-        self._placed: dict[Any, tuple[Components, Table]] = {}
+        self._evaluators: dict[Any, Evaluator] = {}
 
     def evaluate(self, field: str, moment: Moment, x: Array) -> Array:
-        """The field at the rows of x, flattened."""
-        if (key := place(x)) not in self._placed:
-            self._placed[key] = (
-                Components(*[constant(part, x) for part in self.components]),
-                Table(*[constant(part, x) for part in self.table]),
-            )
-        return _Evaluation(self, *self._placed[key], field, x).run(moment, x)
+        """The field at the rows of x."""
+        if (key := place(x)) not in self._evaluators:
+            self._evaluators[key] = Evaluator(self, x)
+        return self._evaluators[key].fastest(field, moment, x)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_evaluators": {}}  # they hold modules, which cannot be pickled
 
 
-class _Evaluation:
-    """One call. Each method takes a moment and rows of x, and returns the field at those rows."""
+class Evaluator:
+    """The methods, for arrays like x. Each gives a field, by its name, at a moment and at the rows of x."""
 
-    def __init__(self, fields: Fields, components: Components, table: Table, field: str, x: Array) -> None:
-        self.fields, self.components, self.table, self.field = fields, components, table, field
+    def __init__(self, fields: Fields, x: Array) -> None:
         self.xp = namespace(x)
-        self.count, self.dim = table.means.shape
-        self.block = NUMPY_BLOCK if self.xp is np else OTHER_BLOCK
-        limits = self.xp.finfo(x.dtype)
-        self.eps, self.largest = float(limits.eps), float(limits.max)
+        self.components = Components(*[constant(part, x) for part in fields.components])
+        self.table = Table(*[constant(part, x) for part in fields.table])
+        self.square, self.least_variance = fields.square, fields.least_variance
+        self.count, self.dim = count, dim = fields.table.means.shape
 
-    def run(self, moment: Moment, x: Array) -> Array:
+        limits = self.xp.finfo(x.dtype)
+        self.eps = float(limits.eps)
+        # Beyond its reach, `Direct` loses the means in rounding, and `Expanded` comes near to overflow.
+        self.reach = {Direct: fields.extent / math.sqrt(self.eps), Expanded: float(limits.max) ** 0.25}
+        self.block = NUMPY_BLOCK if self.xp is np else OTHER_BLOCK
+        self.product_rows = max(self.block // max(count, dim), min(dim, count, LARGEST_BLOCK // count))
+
+    def fastest(self, field: str, moment: Moment, x: Array) -> Array:
         xp, size = self.xp, self.count * self.dim
         if self.components.axes is not None:
-            return self.direct(moment, x)
-        easy = self._is_accurate(moment, moment.alpha**2 * self.fields.square)
+            return self.direct(field, moment, x)
+        accurate = partial(is_accurate, field, moment, moment.blur(self.least_variance), self.dim, self.eps)
+        easy = accurate(moment.alpha**2 * self.square)
         if all_true(easy):
-            return self.expanded(moment, x)
-        if len(x) * size <= SMALL_JOB:
-            return self.direct(moment, x)
+            return self.expanded(field, moment, x)
+        if x.shape[0] * size <= SMALL_JOB:
+            return self.direct(field, moment, x)
 
         # A point near the centre is easy too: the components that count there are near the centre as well.
-        easy = self._is_accurate(moment, (self.table.centred(moment, self._columns(x)) ** 2).sum(0)) | easy
+        easy = accurate((self.table.centred(moment, self._columns(x)) ** 2).sum(0)) | easy
         easy_count = read(easy.sum())
         if easy_count is None:
-            return (self.direct if size <= SMALL_MIXTURE else self.expanded)(moment, x)
-        careful = self.direct if size <= 32 else self.shortlisted
-        if easy_count in (0, len(x)):
-            return (self.expanded if easy_count else careful)(moment, x)
-        first, second = xp.nonzero(easy)[0], xp.nonzero(~easy)[0]
+            return (self.direct if size <= SMALL_MIXTURE else self.expanded)(field, moment, x)
+        careful = self.direct if size <= TINY_MIXTURE else self.shortlisted
+        if easy_count in (0, x.shape[0]):
+            return (self.expanded if easy_count else careful)(field, moment, x)
+        groups = [xp.nonzero(easy)[0], xp.nonzero(~easy)[0]]
         results = [
-            method(moment.at(rows), xp.take(x, rows, axis=0))
-            for method, rows in ((self.expanded, first), (careful, second))
+            method(field, moment.at(rows), xp.take(x, rows, axis=0))
+            for method, rows in zip((self.expanded, careful), groups, strict=True)
         ]
-        return xp.take(xp.concat(results), xp.argsort(xp.concat([first, second]), stable=True), axis=0)
+        return xp.take(xp.concat(results), xp.argsort(xp.concat(groups), stable=True), axis=0)
 
-    def direct(self, moment: Moment, x: Array) -> Array:
-        def work(rows: slice) -> Array:
-            return self._field(Direct, self.components, moment.at(rows), x[rows], self._direct_reach())
+    def direct(self, field: str, moment: Moment, x: Array) -> Array:
+        work = partial(self._apply, Direct, self.components, field)
+        return self._in_blocks(work, self.block // (self.count * self.dim), moment, x)
 
-        return self._in_blocks(work, len(x), self.block // (self.count * self.dim))
-
-    def expanded(self, moment: Moment, x: Array) -> Array:
-        def work(rows: slice) -> Array:
-            return self._field(Expanded, self.table, moment.at(rows), x[rows], self.largest**0.25)
-
-        return self._in_blocks(work, len(x), self._product_rows())
-
-    def shortlisted(self, moment: Moment, x: Array) -> Array:
-        """`Direct`, on the few components that `Expanded` cannot rule out."""
+    def expanded(self, field: str, moment: Moment, x: Array) -> Array:
         return self._in_blocks(
-            lambda rows: self._shortlisted_block(moment.at(rows), x[rows]), len(x), self._product_rows()
+            partial(self._apply, Expanded, self.table, field), self.product_rows, moment, x
         )
 
-    def _shortlisted_block(self, moment: Moment, x: Array) -> Array:
-        xp, (means, log_weights, variances, _) = self.xp, self.components
-        near, _ = self._pull_in(self._columns(x), self._direct_reach())
-        logits = Expanded(xp, self.table, moment, near, near).logits()
-        top = xp.max(logits, axis=0)
-        terms = abs(top) + moment.alpha**2 * self.fields.square / moment.blur(self.fields.least_variance)
-        live = (logits >= top - (NEGLIGIBLE + 16 * math.sqrt(self.dim) * self.eps * terms)).T
+    def shortlisted(self, field: str, moment: Moment, x: Array) -> Array:
+        """`Direct`, on the few components that `Expanded` cannot rule out."""
+        means, log_weights, variances, _ = self.components
 
-        # Each point's list is padded to the longest, with a component of no weight.
-        counts = live.sum(1)
-        ranks = xp.arange(max(1, int(counts.max())), device=place(x)[1])[:, None]
-        real = ranks < counts
-        listed = xp.concat([xp.nonzero(live.reshape(-1))[0] % self.count, ranks[0]])
-        picks = listed[xp.where(real, counts.cumsum(0) - counts + ranks, -1)]
-
-        def work(rows: slice) -> Array:
-            chosen = picks[:, rows]
+        def on_picks(moment: Moment, x: Array, picks: Array) -> Array:
+            picks = picks.T
             short = Components(
-                means[chosen, :, 0].mT,
-                xp.where(real[:, rows], log_weights[chosen, 0], -math.inf),
-                variances[chosen, :, 0].mT if len(variances) > 1 else variances,
+                means[picks, :, 0].mT,
+                self.xp.where(picks < 0, -math.inf, log_weights[picks, 0]),
+                variances[picks, :, 0].mT if len(variances) > 1 else variances,
                 None,
             )
-            return self._field(Direct, short, moment.at(rows), x[rows], self._direct_reach())
+            return self._apply(Direct, short, field, moment, x)
 
-        return self._in_blocks(work, len(x), self.block // (len(picks) * self.dim))
+        def work(moment: Moment, x: Array) -> Array:
+            picks = self._shortlists(moment, x)
+            return self._in_blocks(on_picks, self.block // (picks.shape[1] * self.dim), moment, x, picks)
 
-    def _field(self, method: Any, constants: Any, moment: Moment, rows: Array, reach: float) -> Array:
+        return self._in_blocks(work, self.product_rows, moment, x)
+
+    def _shortlists(self, moment: Moment, x: Array) -> Array:
+        """A row of component numbers for each point, padded with −1."""
+        xp = self.xp
+        near, _ = self._pull_in(self._columns(x), self.reach[Direct])
+        logits = Expanded(xp, self.table, moment, near, near).logits()
+        top = xp.max(logits, axis=0)
+        terms = abs(top) + moment.alpha**2 * self.square / moment.blur(self.least_variance)
+        live = (logits >= top - (NEGLIGIBLE + 2 * (self.dim + 4) * self.eps * terms)).T  # for their rounding
+
+        counts = live.sum(1)[:, None]
+        ranks = xp.arange(max(1, int(counts.max())), device=place(x)[1])
+        listed = xp.concat([xp.nonzero(live.reshape(-1))[0] % self.count, ranks[:1] - 1])
+        return listed[xp.where(ranks < counts, counts.cumsum(0) - counts + ranks, -1)]
+
+    def _apply(self, method: Any, constants: Any, field: str, moment: Moment, rows: Array) -> Array:
         xp, x = self.xp, self._columns(rows)
-        near, far = self._pull_in(x, reach)
-        if self.field != "log_density":
-            result = getattr(method(xp, constants, moment, x, near), self.field)()
-            return result if result.ndim == 1 else result.T.reshape(-1).reshape(rows.shape)
+        near, far = self._pull_in(x, self.reach[method])
+        if field != "log_density":
+            result = getattr(method(xp, constants, moment, x, near), field)()
+            return result if result.ndim == 1 else _transposed(result)
         result = method(xp, constants, moment, x, x).log_density(self.dim)
         return result if near is x else xp.where(far & ~xp.isfinite(result), -math.inf, result)
 
     def _pull_in(self, x: Array, reach: float) -> tuple[Array, Array]:
-        """Move the points beyond `reach` towards the origin, and say which they are.
-
-        So far out the weights no longer change along a ray, but their logits overflow or lose the means.
-        """
+        """Move the points beyond `reach` in along their rays, where the weights are the same; and say which."""
         sizes = abs(x)
         if not x.shape[1] or all_true(sizes.max() <= reach):
             return x, False
         excess = self.xp.max(sizes, axis=0) / reach
         return x / self.xp.where(excess > 1, excess, 1.0), excess > 1
 
-    def _direct_reach(self) -> float:
-        return self.fields.extent / math.sqrt(self.eps)
-
     def _columns(self, rows: Array) -> Array:
-        """The transpose. If its columns are short it is copied, so that inner loops run along the points."""
-        return rows.T.reshape(-1).reshape(self.dim, len(rows)) if self.dim < NARROW else rows.T
+        return _transposed(rows) if self.dim < NARROW else rows.T
 
-    def _is_accurate(self, moment: Moment, square: Array) -> Array:
-        variance = moment.blur(self.fields.least_variance)
-        return is_accurate(self.field, moment, square=square, variance=variance, dim=self.dim, eps=self.eps)
-
-    def _product_rows(self) -> int:
-        return max(
-            self.block // max(self.count, self.dim), min(self.dim, self.count, LARGEST_BLOCK // self.count)
-        )
-
-    def _in_blocks(self, work: Callable[[slice], Array], total: int, step: int) -> Array:
-        step = max(step, 1)
+    def _in_blocks(self, work: Callable[..., Array], step: int, moment: Moment, *arrays: Array) -> Array:
+        total, step = arrays[0].shape[0], max(step, 1)
         if total <= step:
-            return work(slice(None))
-        return self.xp.concat([work(slice(first, first + step)) for first in range(0, total, step)])
+            return work(moment, *arrays)
+        blocks = [slice(first, first + step) for first in range(0, total, step)]
+        return self.xp.concat([work(moment.at(rows), *[array[rows] for array in arrays]) for rows in blocks])
 
 
-def all_true(condition: Array) -> bool:
-    return read(condition.all() if getattr(condition, "ndim", 0) else condition) == 1
+def _transposed(matrix: Array) -> Array:
+    """The transpose, laid out row by row: flattening it copies it, unless it is so already."""
+    return matrix.T.reshape(-1).reshape(matrix.shape[::-1])

@@ -25,7 +25,7 @@ def _is_torch(xp: Namespace) -> bool:
     return xp.__name__.endswith("torch")
 
 
-def needs_own_framework(value: Array) -> bool:
+def _needs_own_framework(value: Array) -> bool:
     """Whether numpy cannot stand in, as it can for a JAX array that sits on the CPU and is not traced.
 
     Outside `jit`, JAX compiles every operation anew for each shape, which takes far longer than the work.
@@ -46,6 +46,11 @@ def read(value: Array) -> int | None:
         return None
 
 
+def all_true(condition: Array) -> int | None:
+    """1 if a scalar or an array of conditions holds throughout, 0 if not, and None if that is hidden."""
+    return read(condition.all() if getattr(condition, "ndim", 0) else condition)
+
+
 def to_numpy(name: str, value: Array) -> np.ndarray:
     """The real numbers of an argument, in float64 and outside any autograd graph."""
     if _is_torch(namespace(value)):
@@ -55,17 +60,23 @@ def to_numpy(name: str, value: Array) -> np.ndarray:
         array = np.asarray(value)
     except ValueError:
         raise ValueError(f"{name} must be a rectangular array, but its rows differ in length") from None
-    if not np.can_cast(array.dtype, np.float64, "same_kind"):
+    if array.dtype != float and not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}")
     return array.astype(np.float64, copy=False)
 
 
-def working_dtype(xp: Namespace, **arrays: Array) -> Any:
-    """The precision in which torch or JAX computes: the finest among the arrays, and at least float32."""
-    for name, array in arrays.items():
+def operands(x: Array, t: Array) -> tuple[Array, Array]:
+    """x and t as they are computed with: in numpy's float64, or in x's framework and at least float32."""
+    xp = namespace(x)
+    own_time = xp is not np and namespace(t) is xp and _needs_own_framework(t)
+    if not (own_time or _needs_own_framework(x)):
+        return to_numpy("x", x), to_numpy("t", t)
+    own = {"x": x, "t": t} if own_time else {"x": x}
+    for name, array in own.items():
         if xp.isdtype(array.dtype, "complex floating"):
             raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}")
-    return xp.float64 if any(array.dtype == xp.float64 for array in arrays.values()) else xp.float32
+    dtype = xp.float64 if any(array.dtype == xp.float64 for array in own.values()) else xp.float32
+    return xp.astype(x, dtype, copy=False), xp.astype(t, dtype, copy=False) if own_time else to_numpy("t", t)
 
 
 def place(x: Array) -> tuple[Any, Any]:

@@ -21,14 +21,10 @@ class Moment(NamedTuple):
 
     @classmethod
     def of(cls, schedule: Schedule, t: Array) -> "Moment":
-        return cls(
-            schedule.alpha(t),
-            schedule.shortfall(t),
-            schedule.variance(t),
-            schedule.alpha_rate(t),
-            schedule.variance_rate(t),
-            TOLERANCE + (LATE_TOLERANCE - TOLERANCE) * indicator(t > LATE),
-        )
+        values = [getattr(schedule, name)(t) for name in cls._fields[:-1]]
+        if isinstance(t, float):  # Python's own floats are the quickest, and suit any dtype
+            t, values = float(t), list(map(float, values))
+        return cls._make([*values, TOLERANCE + (LATE_TOLERANCE - TOLERANCE) * (t > LATE)])
 
     def at(self, points: slice | Array) -> "Moment":
         """The same, for some of the points."""
@@ -40,9 +36,5 @@ class Moment(NamedTuple):
 
     def offset(self, x: Array, mean: Array) -> Array:
         """x − α·mean. Late on it is taken as (x − mean) + (1 − α)·mean, whose large terms cancel exactly."""
-        late = indicator(self.alpha > 0.5)
+        late = (self.alpha > 0.5) * 1.0
         return (x - late * mean) + (late * self.shortfall + (late - 1) * self.alpha) * mean
-
-
-def indicator(condition: Array) -> Array:
-    return condition * 1.0

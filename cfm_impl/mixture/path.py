@@ -6,7 +6,7 @@ import numpy as np
 
 from cfm_impl.mixture import components, frameworks
 from cfm_impl.mixture.fields import Fields
-from cfm_impl.mixture.frameworks import Array, like, namespace, needs_own_framework, read, to_numpy
+from cfm_impl.mixture.frameworks import Array, all_true, like, namespace, to_numpy
 from cfm_impl.mixture.moment import Moment
 from cfm_impl.mixture.schedules import Linear, Schedule
 from cfm_impl.mixture.transport import transport
@@ -144,26 +144,16 @@ class MixturePath:
             return like(carried.reshape(points.shape), x)
 
     def _field(self, name: str, t: Array, x: Array) -> Array:
-        xp = namespace(x)
-        own_times = xp is not np and namespace(t) is xp and needs_own_framework(t)
-        if own_times:
-            dtype = frameworks.working_dtype(xp, x=x, t=t)
-            points, times = xp.astype(x, dtype, copy=False), xp.astype(t, dtype, copy=False)
-        elif needs_own_framework(x):
-            points, times = xp.astype(x, frameworks.working_dtype(xp, x=x), copy=False), to_numpy("t", t)
-        else:
-            points, times = to_numpy("x", x), to_numpy("t", t)
+        points, times = frameworks.operands(x, t)
         self._check_points(points)
         batch = tuple(points.shape[:-1])
         moment = self._moment("t", times, batch)
         self._check_density("t", moment)
-        if not own_times and namespace(points) is not np:
-            moment = Moment(
-                *[frameworks.constant(np.array(v), points) if np.ndim(v) else float(v) for v in moment]
-            )
+        if times.ndim and namespace(times) is not namespace(points):
+            moment = Moment._make(frameworks.constant(np.array(value), points) for value in moment)
         with np.errstate(all="ignore"):
             result = self._fields.evaluate(name, moment, points.reshape(-1, self.dim))
-            return like(result.reshape(batch + tuple(result.shape[1:])), x)
+            return like(result.reshape((*batch, *result.shape[1:])), x)
 
     def _check_points(self, x: Array) -> None:
         if x.shape[-1:] != (self.dim,):
@@ -175,14 +165,13 @@ class MixturePath:
             raise ValueError(f"{name} must be {rule}, got shape {tuple(t.shape)}")
         t = t.reshape(-1) if t.ndim else t[()]
         inside = (t >= 0) & (t <= 1)
-        if read(inside.all()) == 0:
+        if all_true(inside) == 0:
             raise ValueError(f"{name} must be in [0, 1], got {t[~inside][0].item()}")
         return Moment.of(self.schedule, t)
 
     def _check_density(self, name: str, moment: Moment) -> None:
-        positive = moment.blur(self._fields.least_variance) > 0
-        if read(namespace(positive).all(positive)) == 0:
+        if all_true(moment.blur(self._fields.least_variance) > 0) == 0:
             raise ValueError(
-                f"{name} is a time at which the law has no density: σ is 0, and a component is a point or has "
-                "a singular covariance"
+                f"the law has no density at this {name}: σ² is 0, "
+                "and a component is a point or has a singular covariance"
             )
