@@ -6,6 +6,10 @@ that is right to `digits` significant digits, 50 by default. `mpmath.mp` plays n
 
 from cfm_spec import definitions
 from cfm_spec.evaluation import public
+from cfm_spec.mixture import Cosine as Cosine
+from cfm_spec.mixture import Linear as Linear
+from cfm_spec.mixture import MixturePath as MixturePath
+from cfm_spec.mixture import VariancePreserving as VariancePreserving
 
 sigma = public(definitions.sigma)
 conditional_flow = public(definitions.conditional_flow)

@@ -7,21 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 from mpmath import libmp
 
 # mpmath's own form of a binary float, (sign, mantissa, exponent, bits). Its exponent has no limit.
 Raw = tuple[int, int, int, int]
 Bounds = tuple[Raw, Raw]
-
-
-def _operator(combine: Callable[[Bounds, Bounds, int], Bounds], *, swapped: bool = False) -> Any:
-    def method(self: Enclosure, other: Real | int) -> Enclosure:
-        operands = self.bounds, bounds_of(other, self.bits)
-        return Enclosure(combine(*(operands[::-1] if swapped else operands), self.bits), self.bits)
-
-    return method
 
 
 class Enclosure:
@@ -31,12 +22,29 @@ class Enclosure:
         self.bounds = bounds
         self.bits = bits
 
-    __add__ = __radd__ = _operator(libmp.mpi_add)
-    __mul__ = __rmul__ = _operator(libmp.mpi_mul)
-    __sub__ = _operator(libmp.mpi_sub)
-    __rsub__ = _operator(libmp.mpi_sub, swapped=True)
-    __truediv__ = _operator(libmp.mpi_div)
-    __rtruediv__ = _operator(libmp.mpi_div, swapped=True)
+    def __add__(self, other: Real | int) -> Enclosure:
+        return self._combine(libmp.mpi_add, self, other)
+
+    def __sub__(self, other: Real | int) -> Enclosure:
+        return self._combine(libmp.mpi_sub, self, other)
+
+    def __rsub__(self, other: Fraction | int) -> Enclosure:
+        return self._combine(libmp.mpi_sub, other, self)
+
+    def __mul__(self, other: Real | int) -> Enclosure:
+        return self._combine(libmp.mpi_mul, self, other)
+
+    def __truediv__(self, other: Real | int) -> Enclosure:
+        return self._combine(libmp.mpi_div, self, other)
+
+    def __rtruediv__(self, other: Fraction | int) -> Enclosure:
+        return self._combine(libmp.mpi_div, other, self)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def _combine(self, operation: Callable[..., Bounds], a: Real | int, b: Real | int) -> Enclosure:
+        return Enclosure(operation(bounds_of(a, self.bits), bounds_of(b, self.bits), self.bits), self.bits)
 
 
 Real = Fraction | Enclosure

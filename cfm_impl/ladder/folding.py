@@ -5,19 +5,10 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partialmethod
 from typing import Any
 
 from cfm_impl.ladder.exact import Ball
-
-
-def _operator(combine: Callable[[Any, Any], Any]) -> Any:
-    def method(self: Deferred, other: Any) -> Deferred:
-        if not isinstance(other, Deferred | int):
-            return NotImplemented
-        formula = defer(other).formula
-        return Deferred(lambda ops, **scalars: combine(self.formula(ops, **scalars), formula(ops, **scalars)))
-
-    return method
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +28,17 @@ class Deferred:
     def __abs__(self) -> Deferred:
         return self.then(lambda ops, value: abs(value))
 
-    __add__ = __radd__ = _operator(operator.add)
-    __mul__ = __rmul__ = _operator(operator.mul)
-    __sub__ = _operator(operator.sub)
-    __rsub__ = _operator(lambda a, b: b - a)
-    __truediv__ = _operator(operator.truediv)
+    def _combine(self, operation: Callable[[Any, Any], Any], other: Any) -> Deferred:
+        if not isinstance(other, Deferred | int):
+            return NotImplemented
+        mine, theirs = self.formula, defer(other).formula
+        return Deferred(lambda ops, **scalars: operation(mine(ops, **scalars), theirs(ops, **scalars)))
+
+    __add__ = __radd__ = partialmethod(_combine, operator.add)
+    __mul__ = __rmul__ = partialmethod(_combine, operator.mul)
+    __sub__ = partialmethod(_combine, operator.sub)
+    __rsub__ = partialmethod(_combine, lambda a, b: b - a)
+    __truediv__ = partialmethod(_combine, operator.truediv)
 
 
 def scalar(name: str) -> Deferred:

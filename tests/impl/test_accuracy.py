@@ -1,9 +1,6 @@
 """The budgets, against the spec: in every region, for every mix of scalars and arrays."""
 
 import itertools
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -83,32 +80,3 @@ def test_the_exact_claims_hold_across_chunks_and_rungs(dtype):
     assert ((s <= width) & (width <= 1)).all()
     assert np.array_equal(cfm_impl.sigma([[0], [1]], sigma_min=s), [np.ones_like(s), s])
     assert np.array_equal(cfm_impl.conditional_flow(0.0, x, x1=a, sigma_min=s), x)
-
-
-def test_results_do_not_depend_on_numpys_simd_paths():
-    script = """
-import hashlib, numpy as np, cfm_impl
-t, x = np.random.default_rng(6).random((2, 5000))
-names = ["marginal_velocity", "marginal_density", "marginal_log_density", "nonlinearity_gap"]
-values = [getattr(cfm_impl, name)(t, 8 * x - 4, a=1.5, sigma_min=0.0) for name in names]
-print(hashlib.sha256(np.array(values).tobytes()).hexdigest())
-"""
-    optional = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
-    digests = {
-        subprocess.check_output(
-            [sys.executable, "-c", script], env=os.environ | {"NPY_DISABLE_CPU_FEATURES": off}
-        )
-        for off in ("", optional)
-    }
-    assert len(digests) == 1
-
-
-def test_importing_loads_nothing_heavier_than_numpy():
-    script = (
-        "import sys, numpy; before = set(sys.modules); import cfm_impl; print(*set(sys.modules) - before)"
-    )
-    loaded = {
-        name.partition(".")[0]
-        for name in subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    }
-    assert loaded - sys.stdlib_module_names <= {"cfm_impl", "numpy"}

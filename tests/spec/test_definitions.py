@@ -13,6 +13,10 @@ import pytest
 import cfm_spec
 from cfm_check.regions import REGIONS, sample
 from cfm_check.subject import FUNCTIONS
+from cfm_spec import definitions
+from cfm_spec.enclosure import Context
+from cfm_spec.evaluation import public
+from tests.handing_on import first_arguments
 from tests.spec.arb_oracle import certifies
 
 TIMES = [0.0, 5e-324, 1e-250, 0.3, 0.5, 1 - 2**-53, 1.0]
@@ -88,8 +92,20 @@ def test_the_global_precision_is_neither_read_nor_changed():
     assert got._mpf_ == want._mpf_
 
 
-def test_a_public_function_looks_like_one():
-    function = cfm_spec.posterior_mean
+def test_a_public_function_looks_like_one(monkeypatch):
+    function = public(definitions.posterior_mean)
+    monkeypatch.setattr(cfm_spec, "posterior_mean", function)
+    assert function.__name__ == "posterior_mean"
+    assert function(0.5, 1, a=2, sigma_min=0) == function(x=1, t=0.5, a=2, sigma_min=0, digits=50)
+    assert function(0.5, 1, a=2, sigma_min=0) != function(0.5, 1, a=2, sigma_min=0, digits=5)
+    assert mpmath.isnan(function(0.5, mpmath.nan, a=2, sigma_min=0))
     assert str(inspect.signature(function)) == "(t, x, *, a, sigma_min, digits=50)"
     assert function.__doc__.startswith("m(x) = E[x1 | X_t = x].")
     assert pickle.loads(pickle.dumps(function)) is function
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_definition_hands_on_its_context(name, monkeypatch):
+    ctx, seen = Context(60), first_arguments(definitions, "ctx", monkeypatch)
+    getattr(definitions, name)(ctx, **dict.fromkeys(FUNCTIONS[name], Fraction(1, 3)))
+    assert seen == {ctx}
