@@ -55,8 +55,10 @@ class Format:
         values = np.asarray(values, np.float64)
         if self.bits == 53:
             return values
-        place = np.maximum(np.frexp(values)[1] - 1, self.lowest) + 1 - self.bits
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
+            if self.bits == 24:
+                return values.astype(np.float32).astype(np.float64)
+            place = np.maximum(np.frexp(values)[1] - 1, self.lowest) + 1 - self.bits
             rounded = np.ldexp(np.rint(np.ldexp(values, -place)), place)
         return np.where(abs(rounded) > self.largest, np.copysign(np.inf, values), rounded)
 

@@ -1,7 +1,7 @@
 """The named regions of the domain that inputs are drawn from: where formulas break, and where they are used.
 
-A region turns uniform numbers into points. The sweep feeds it arrays from a numpy generator, and Hypothesis
-one number at a time. Hypothesis tries zeros first, so every choice lists its plainest outcome first.
+A region turns uniform numbers into points. The sweep feeds it whole arrays of them, and the properties
+one number at a time.
 """
 
 import math

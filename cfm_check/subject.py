@@ -6,6 +6,7 @@ import reprlib
 import warnings
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -13,10 +14,12 @@ import numpy as np
 
 import cfm_impl
 import cfm_spec
-from cfm_check.errors import USER_ERRORS, BadCall, describe, unknown
+from cfm_check.errors import USER_ERRORS, BadCall, describe
 from cfm_check.floats import FORMATS, Floats
 from cfm_check.loading import load_module
 from cfm_check.rounding import BOX, Limits
+from cfm_check.user_code.frameworks import framework_named
+from cfm_impl.mixture.frameworks import to_numpy
 
 FUNCTIONS = {
     "sigma": ("t", "sigma_min"),
@@ -59,8 +62,8 @@ class Subject:
 
     def __init__(self, source: object, framework: str = "numpy") -> None:
         self.source, self.framework = source, framework
-        self.code = load_module(os.fspath(source)) if isinstance(source, str | os.PathLike) else source
         named = isinstance(source, str | os.PathLike)
+        self.code = load_module(str(source)) if named else source
         self.name = str(source) if named else getattr(source, "__name__", type(source).__name__)
         self.functions = tuple(name for name in FUNCTIONS if callable(getattr(self.code, name, None)))
         # Our own two packages promise the whole domain, a budget in ULP, and some facts exactly.
@@ -92,8 +95,7 @@ class Subject:
 
     def require_dtype(self, dtype: str) -> None:
         """Raise a `BadCall` unless the framework can compute in `dtype`."""
-        if dtype not in FORMATS:
-            raise unknown("dtype", dtype, FORMATS)
+        framework_named(self.framework, dtype)
 
     def at(self, function: str, arguments: Mapping[str, float], dtype: str) -> float:
         """The value at one point, or a `Fault`."""
@@ -169,31 +171,31 @@ class Subject:
         typed: Collection[str],
         shape: tuple[int, ...],
     ) -> Any:
-        # Each call gets arrays of its own, so the function may overwrite them.
-        given = {
-            name: _to_framework(value, shape, dtype) if name in typed else float(value)
-            for name, value in arguments.items()
-        }
-        positional = [given.pop(name) for name in FUNCTIONS[function] if name in POSITIONAL]
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        framework = _framework(self.framework, dtype)
+
+        def fresh(value: Any) -> Any:
+            """A copy, so the function may overwrite it."""
+            array = framework.array(np.full(shape, value))
+            return array if shape else array.reshape(())[()]
+
+        with framework.in_use(0), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            given = {name: fresh(v) if name in typed else float(v) for name, v in arguments.items()}
+            positional = [given.pop(name) for name in FUNCTIONS[function] if name in POSITIONAL]
             return getattr(self.code, function)(*positional, **given)
 
 
-def _to_framework(value: Any, shape: tuple[int, ...], dtype: str) -> Any:
-    return np.full(np.shape(value) or shape, value, dtype)[()]
+_framework = cache(framework_named)
 
 
 def _as_floats(result: Any, dtype: str) -> Floats:
     floats = FORMATS[dtype]
-    if hasattr(result, "_mpf_"):
-        return np.array(floats.nearest(result))
-    values = np.asarray(result)
-    if values.dtype.kind == "O":  # mpmath's numbers, fractions or decimals
-        exact = [floats.nearest(v) if hasattr(v, "_mpf_") else float(v) for v in values.flat]
-        values = np.reshape(exact, values.shape)
-    if values.dtype.kind not in "iuf":
-        raise TypeError
-    return floats.round(values)
+    if not hasattr(result, "dtype"):
+        result = np.asarray(result)
+    if result.dtype == object:  # mpmath's numbers, fractions or decimals
+        exact = [floats.nearest(v) if hasattr(v, "_mpf_") else float(v) for v in result.flat]
+        result = np.reshape(exact, result.shape)
+    # Copied, in case the function reuses its output's memory.
+    return floats.round(to_numpy("the result", result).copy())
 
 
 def pasteable(function: str, arguments: Mapping[str, Any], dtype: str) -> str:
@@ -207,7 +209,7 @@ def pasteable(function: str, arguments: Mapping[str, Any], dtype: str) -> str:
         value = np.asarray(arguments[name]).tolist()
         typed = isinstance(value, list) or dtype != "float64"
         text = repr(value)
-        if isinstance(value, list) and value == value[:2] * (len(value) // 2):
+        if isinstance(value, list) and len(value) > 2 and value == value[:2] * (len(value) // 2):
             text = f"{value[:2]} * {len(value) // 2}"
         if typed and hasattr(np, dtype):
             text = f"np.{dtype}({text})"

@@ -46,7 +46,7 @@ def _asked(clause: Clause, among: Iterable[str]) -> list[str]:
 
 def _examine(clauses: list[Clause], regions: Iterable[str], trial: Trial) -> Finding:
     subject, readings = trial.subject, Readings(trial.subject, trial.dtype)
-    offered = {name: readings.function(name) for name in subject.functions}
+    offered: dict[str, object] = {name: readings.function(name) for name in subject.functions}
     offered |= {"exactly": readings.exactly, "nearest": readings.nearest, "floats": readings.floats}
     asked = {clause: _asked(clause, FUNCTIONS) for clause in clauses}
     ready = {

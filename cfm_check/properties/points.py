@@ -6,6 +6,7 @@ search stops at its first failure, and a second one shrinks the digits of that p
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,6 @@ from cfm_check.properties.trial import Trial
 from cfm_check.regions import REGIONS, Draw, Point
 from cfm_check.rounding import Limits
 
-# Bytes for as many uniform numbers as any region takes. Hypothesis draws bytes evenly, and all at once; its
-# floats and integers crowd toward a few values, at a cost for each.
-_UNIFORMS = 32
-
 
 def points(
     functions: Sequence[str], dtype: str, limits: Limits | None, regions: Iterable[str] = REGIONS
@@ -28,12 +25,11 @@ def points(
     """Points of `regions` within `limits`. Their zeros are those of `functions`."""
     places = [(region, function) for region in regions for function in functions]
 
-    def point(choices: bytes) -> Point:
-        uniforms = iter(((np.frombuffer(choices, "<u8") >> 11) * 2.0**-53).tolist())
-        place = places[int(next(uniforms) * len(places))]
-        return Point(*map(float, Draw(uniforms.__next__, dtype, limits).point(*place)))
+    def point(choices: Random) -> Point:
+        return Point(*map(float, Draw(choices.random, dtype, limits).point(*choices.choice(places))))
 
-    return st.binary(min_size=8 * _UNIFORMS, max_size=8 * _UNIFORMS).map(point)
+    # Hypothesis draws bytes evenly. Its floats and integers crowd toward a few values, and miss the regions.
+    return st.binary(min_size=8, max_size=8).map(Random).map(point)
 
 
 def simpler_points(point: Point, dtype: str) -> st.SearchStrategy[Point]:

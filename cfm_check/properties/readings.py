@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from mpmath import libmp
 
 import cfm_spec
 from cfm_check.floats import FORMATS
-from cfm_check.properties.approx import Approx, Call, exact
+from cfm_check.properties.approx import Approx, Bounds, Call, exact
 from cfm_check.properties.search import require_testable
 from cfm_check.rounding import explained, in_box
 from cfm_check.subject import FUNCTIONS, Subject, pasteable
@@ -23,11 +23,17 @@ def in_domain(arguments: dict[str, float]) -> bool:
     return not ("x" in arguments and arguments["t"] == 1 and arguments["sigma_min"] == 0)
 
 
+@lru_cache
+def _as_float(bounds: Bounds) -> float:
+    """A case that needs an argument which is no float, such as 2x at 1e308, is set aside."""
+    value = libmp.to_float(bounds[0])
+    require_testable(exact(value).bounds == bounds)
+    return value
+
+
 def _by_name(function: str, positional: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, float]:
-    """The arguments as floats. A case that needs one which is no float, such as 2x at 1e308, is set aside."""
     given = dict(zip(FUNCTIONS[function], positional, strict=False)) | keywords
-    arguments = {name: float(value) for name, value in given.items()}
-    require_testable(all(exact(given[name]).bounds == exact(v).bounds for name, v in arguments.items()))
+    arguments = {name: _as_float(exact(value).bounds) for name, value in given.items()}
     require_testable(in_domain(arguments))
     return arguments
 
@@ -75,7 +81,7 @@ class Readings:
             )
         return Approx(self._bounds(function, arguments, got), (Call(function, arguments, self.dtype, got),))
 
-    def _bounds(self, function: str, arguments: dict[str, float], got: float) -> tuple[Any, Any]:
+    def _bounds(self, function: str, arguments: dict[str, float], got: float) -> Bounds:
         if self.budget is None:
             allowed = float(explained(function, arguments, self.dtype))
             require_testable(allowed < 1 + abs(got))  # or no digit could be told right from wrong
