@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from types import CodeType
 from typing import Any
 
@@ -19,9 +20,9 @@ from cfm_check.report import Check, Status
 from cfm_check.symbolic import replay
 from cfm_check.symbolic.replay import Point
 
-# Seconds of CPU time, which a loaded machine does not use up. A sound contract needs under one.
+# Seconds of CPU time, which a loaded machine does not use up. A sound condition needs one at most.
 _OPTIONS = AnalysisOptionSet(
-    analysis_kind=[AnalysisKind.PEP316], per_condition_timeout=30, per_path_timeout=30, max_iterations=2000
+    analysis_kind=[AnalysisKind.PEP316], per_condition_timeout=15, per_path_timeout=15, max_iterations=2000
 )
 
 
@@ -46,36 +47,58 @@ def confirm(function: Callable[..., Any]) -> list[Check]:
 
 def _verdict(checkable: ConditionCheckable) -> tuple[Status, str]:
     conditions = checkable.conditions
-    (post,) = conditions.post
-    premise, namespace = _premise(post.expr_source), conditions.fn.__globals__
-    premise_met = False
-    counterexamples: list[Point] = []
-
-    def evaluate(arguments: Mapping[str, object]) -> bool:
-        nonlocal premise_met
-        if eval(premise, {**namespace, **arguments}):
-            premise_met = True
-        return _holds(post, arguments)
-
-    def note(arguments: inspect.BoundArguments, result: object, _: object) -> tuple[str, str]:
-        counterexamples.append({key: v for key, v in arguments.arguments.items() if key != "ops"})
-        return conditions.fn.__name__, "None"
-
-    watched = replace(
-        conditions, post=[replace(post, evaluate=evaluate)], counterexample_description_maker=note
-    )
-    messages = list(replace(checkable, conditions=watched).analyze())
-    states = [message.state for message in messages]
-    if states == [MessageType.CONFIRMED]:
-        return ("passed", "") if premise_met else ("undecided", "vacuous: no input meets its premise")
-    if MessageType.PRE_UNSAT in states:
+    first, *names = conditions.sig.parameters
+    plain = replay.plain_points(names) if first == "ops" else []
+    # A faulty kernel's terms can keep z3 busy up to its limit, and most faults show at any point.
+    if plain and (refutation := _replay(conditions, plain[0])):
+        return "failed", refutation
+    analysis = _Analysis(checkable)
+    if analysis.broken_precondition:
+        return "failed", f"a precondition raises {analysis.broken_precondition}"
+    if analysis.states == [MessageType.CONFIRMED]:
+        return (
+            ("passed", "") if analysis.premise_met else ("undecided", "vacuous: no input meets its premise")
+        )
+    if MessageType.PRE_UNSAT in analysis.states:
         return "undecided", "vacuous: no input was found that meets the precondition"
-    if "ops" in conditions.sig.parameters:
-        counterexamples[:0] = replay.plain_points(list(conditions.sig.parameters)[1:])
-    for point in counterexamples:
+    for point in plain + analysis.counterexamples:
         if refutation := _replay(conditions, point):
             return "failed", refutation
     return "undecided", "not confirmed, yet no numbers were found that refute it"
+
+
+class _Analysis:
+    """CrossHair's verdict on one postcondition, and what it saw on the way but does not tell."""
+
+    def __init__(self, checkable: ConditionCheckable):
+        self.counterexamples: list[Point] = []
+        self.premise_met = False
+        self.broken_precondition = ""
+        self._conditions = conditions = checkable.conditions
+        (post,) = conditions.post
+        watched = replace(
+            conditions,
+            pre=[replace(pre, evaluate=partial(self._pre, pre)) for pre in conditions.pre],
+            post=[replace(post, evaluate=partial(self._post, post, _premise(post.expr_source)))],
+            counterexample_description_maker=self._note,
+        )
+        self.states = [message.state for message in replace(checkable, conditions=watched).analyze()]
+
+    def _pre(self, pre: ConditionExpr, arguments: Mapping[str, object]) -> bool:
+        try:
+            return _holds(pre, arguments)
+        except Exception as error:  # CrossHair would take it for false, and narrow the domain
+            self.broken_precondition = type(error).__name__
+            raise
+
+    def _post(self, post: ConditionExpr, premise: CodeType, arguments: Mapping[str, object]) -> bool:
+        if eval(premise, {**self._conditions.fn.__globals__, **arguments}):
+            self.premise_met = True
+        return _holds(post, arguments)
+
+    def _note(self, call: inspect.BoundArguments, *_: object) -> tuple[str, str]:
+        self.counterexamples.append({name: v for name, v in call.arguments.items() if name != "ops"})
+        return "", ""
 
 
 def _holds(condition: ConditionExpr, arguments: Mapping[str, object]) -> bool:

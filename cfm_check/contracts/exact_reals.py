@@ -9,15 +9,16 @@ from typing import Any, Self
 
 import sympy
 import z3
+from crosshair import smt
 from crosshair.core import SymbolicFactory, register_type
 from crosshair.enforce import EnforcedConditions
 from crosshair.libimpl.builtinslib import SymbolicBool
 from crosshair.statespace import context_statespace
 from crosshair.tracers import NoTracing
-from crosshair.util import CrosshairUnsupported
+from crosshair.util import CrosshairUnsupported, UnknownSatisfiability
 
 from cfm_check.symbolic import replay
-from cfm_check.symbolic.polynomials import encode, solver
+from cfm_check.symbolic.polynomials import encode, solve
 from cfm_check.symbolic.terms import Arithmetic, Term, Undecided
 from cfm_impl.ops import Ops, Real
 
@@ -31,7 +32,7 @@ class _Real(Term):
         space = context_statespace()
         symbols = sympy.ordered(self.expression.free_symbols)
         values = {v: sympy.Rational(space.find_model_value(z3.Real(v.name))) for v in symbols}
-        return float(replay.value(self.expression.xreplace(values)))
+        return complex(replay.value(self.expression.xreplace(values))).real  # NaN where it is undefined
 
 
 class _Ops(Arithmetic):
@@ -68,12 +69,27 @@ class _Ops(Arithmetic):
         return "ops"
 
 
+class _Solver(smt.Solver):
+    """Replaces CrossHair's own solver, which is incomplete for polynomials and limited by the clock."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._context = z3.Context()
+
+    def is_sat(self, *assumptions: z3.BoolRef) -> bool:
+        answer, self._model = solve([*self.assertions(), *assumptions], self._context)
+        if answer == z3.unknown:
+            raise UnknownSatisfiability
+        return answer == z3.sat
+
+    def model(self) -> z3.ModelRef:
+        return self._model
+
+
 def _fresh_ops(factory: SymbolicFactory) -> _Ops:
-    # CrossHair's general solver is incomplete for polynomials, and its limit is the clock.
-    path = factory.space.solver
-    polynomial = solver()
-    polynomial.add(path.assertions())
-    path._solver = polynomial
+    """Called first on each path, since `ops` is a kernel's first parameter."""
+    assert not factory.space.solver.assertions()
+    factory.space.solver = _Solver()
     return _Ops()
 
 

@@ -62,7 +62,7 @@ class FloatProof:
 
     def _ask(self, *formulas: z3.BoolRef) -> z3.Solver:
         query = z3.Tactic("qffp", self._sort.ctx).solver()
-        query.set(rlimit=STEPS)
+        query.set(rlimit=STEPS, ctrl_c=False)
         query.add(*self._hypotheses, *formulas)
         return query
 

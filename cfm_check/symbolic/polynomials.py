@@ -6,7 +6,6 @@ facts, so what z3 proves is true. What it refutes need not be false: see `replay
 
 import functools
 import operator
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import sympy
@@ -16,10 +15,11 @@ from sympy.polys.fields import sfield
 from cfm_check.symbolic import facts
 from cfm_check.symbolic.terms import RELATIONS, Arithmetic, Comparison, Magnitude, Statement, Term, Undecided
 
-# z3 counts its own steps, so this limit falls at the same point on any machine, however loaded.
-STEPS = 10_000_000
-# Arithmetic on huge numbers is one step, so the clock stops what the count does not.
-SECONDS = 30
+# z3 counts its own steps, so this limit falls at the same point on any machine, however loaded. The
+# shipped kernels need about an eighth of it.
+STEPS = 3_000_000
+# Arithmetic on huge numbers is one step, so the clock stops what the count does not. They need a hundredth.
+SECONDS = 10
 
 
 class Encoded(NamedTuple):
@@ -27,11 +27,17 @@ class Encoded(NamedTuple):
     facts: tuple[z3.BoolRef, ...]
 
 
-def solver(context: z3.Context | None = None) -> z3.Solver:
-    """A complete decision procedure for polynomial statements, within the limits above."""
-    result = z3.Tactic("qfnra-nlsat", context).solver()
-    result.set(rlimit=STEPS, timeout=1000 * SECONDS)
-    return result
+def solve(formulas: list[z3.BoolRef], context: z3.Context) -> tuple[z3.CheckSatResult, z3.ModelRef | None]:
+    """Whether the formulas can all hold, and a model if they can.
+
+    z3's search depends on all that `context` has seen, so a verdict that must repeat needs its own.
+    """
+    solver = z3.Tactic("qfnra-nlsat", context).solver()
+    # Left to itself, z3 would answer Ctrl-C with "unknown" and let the run go on.
+    solver.set(rlimit=STEPS, timeout=1000 * SECONDS, ctrl_c=False)
+    solver.add(z3.And(formulas).translate(context))
+    answer = solver.check()
+    return answer, solver.model().translate(z3.main_ctx()) if answer == z3.sat else None
 
 
 def to_float(number: z3.ArithRef) -> float:
@@ -46,6 +52,10 @@ def encode(statement: Statement) -> Encoded:
         return _by_sign(statement, magnitudes[0])
     unknowns = _Unknowns()
     formula = unknowns.formula(statement)
+    # A lone exponential may be a tanh written out. On each of many, that bound would overwhelm z3.
+    if len(exponentials := statement.atoms(sympy.exp)) == 1:
+        half = Term(unknowns, exponentials[0].exp / 2)
+        unknowns.facts.append(unknowns.formula(facts.tanh_contracts(unknowns, half)))
     return Encoded(formula, tuple(unknowns.facts))
 
 
@@ -82,21 +92,26 @@ class _Unknowns(Arithmetic):
         """The term with unknowns for π, exp, log and tanh."""
         if term not in self._named:
             self._named[term], known = self._name(term)
-            self.facts += [self.formula(fact(self, *(Term(self, v) for v in term.args))) for fact in known]
+            self.facts += [self.formula(fact) for fact in known]
         return self._named[term]
 
-    def _name(self, term: sympy.Expr) -> tuple[sympy.Expr, list[Callable[..., Statement]]]:
+    def _name(self, term: sympy.Expr) -> tuple[sympy.Expr, list[Statement]]:
         parts = [self._algebraic(part) for part in term.args]
         if term is sympy.pi:
-            return sympy.Symbol("π"), [facts.pi_is_positive]
+            return sympy.Symbol("π"), [facts.pi_is_positive(self)]
         if isinstance(term, sympy.exp):
-            return self._exp(*parts), [facts.exp_is_positive, facts.exp_crosses_one, facts.exp_of_zero]
+            return self._exp(*parts), self._about_exp(*term.args)
         if isinstance(term, sympy.log):
-            return self._log(*parts), []
+            return self._log(*parts), self._about_exp(term)
         if isinstance(term, sympy.tanh):
-            (definition,) = facts.tanh_by_exp(self, Term(self, term.args[0])).cases
-            return self._algebraic(definition.right), [facts.tanh_contracts]
+            v = Term(self, *term.args)
+            (definition,) = facts.tanh_by_exp(self, v).cases
+            return self._algebraic(definition.right), [facts.tanh_contracts(self, v)]
         return term.func(*parts) if parts else term, []
+
+    def _about_exp(self, v: sympy.Expr) -> list[Statement]:
+        known = (facts.exp_is_positive, facts.exp_crosses_one, facts.exp_of_zero)
+        return [fact(self, Term(self, v)) for fact in known]
 
     def _exp(self, v: sympy.Expr) -> sympy.Expr:
         """By `exp_of_sum`, exp(Σ cᵢvᵢ) = Π (exp vᵢ)^cᵢ. Only what is no such sum needs a new unknown."""

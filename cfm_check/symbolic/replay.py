@@ -5,7 +5,7 @@ false until it is seen to be false here.
 """
 
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -36,14 +36,17 @@ class Numbers(Arithmetic):
         return {name: Term(self, sympy.Rational(value)) for name, value in point.items()}
 
 
-def plain_points(names: Iterable[str]) -> Iterator[Point]:
-    """Points to try before the solver's: they are easier to read, and the same on every run."""
-    names, rng = list(names), random.Random(0)
-    for _ in range(24):
-        yield {
-            name: rng.randrange(1, 8) / 8 if name in ("t", "s") else rng.randrange(-7, 8, 2) / 4
-            for name in names
+def plain_points(names: Sequence[str]) -> list[Point]:
+    """Points inside the domain, to try before a solver's: they are easier to read."""
+    rng = random.Random(0)
+    return [
+        {
+            name: size / 16 if name in ("t", "s") else rng.choice((size, -size)) / 8
+            # Distinct sizes, since a fault can hide where two arguments are equal.
+            for name, size in zip(names, rng.sample(range(1, 16), len(names)), strict=True)
         }
+        for _ in range(24)
+    ]
 
 
 def value(number: sympy.Expr) -> sympy.Expr:
@@ -88,9 +91,10 @@ def against_spec(name: str, point: Point) -> str:
     try:
         got = value(getattr(kernels, name)(ops, **ops.terms(point)).expression)
     except Exception as error:  # a faulty kernel can raise anything
-        got = describe(error)
+        got, want = describe(error), float(want)
     else:
         if abs(got - want) <= abs(want) / 10 ** (_DIGITS - 2):
             return ""
-        got = got.evalf(20)
-    return f"\ncfm_impl.{name}({written(public)})\n  got  {got!s}\n  want {want.evalf(20)!s}"
+        if float(got) != float(want):  # otherwise it takes all the digits to show the difference
+            got, want = float(got), float(want)
+    return f"\ncfm_impl.{name}({written(public)})\n  got  {got!s}\n  want {want!s}"
