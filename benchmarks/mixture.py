@@ -116,7 +116,7 @@ def data_set(points=10_000, count=50_000, dim=784):
     MixturePath(means).velocity(T, x)
     seconds, (_, peak) = time.perf_counter() - start, tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return f"{points:,} points against {count:,} in d = {dim}: {seconds:.0f} s, {peak / 1e6:.0f} MB beyond the data."
+    return f"{points:,} points, K = {count:,}, d = {dim}: {seconds:.0f} s, {peak / 1e6:.0f} MB more memory."
 
 
 def print_table(header, rows):
@@ -126,10 +126,8 @@ def print_table(header, rows):
 
 
 def main():
-    processor = cpuinfo.get_cpu_info()["brand_raw"]
-    print(
-        f"{processor}, {torch.get_num_threads()} threads, numpy {np.__version__}, torch {torch.__version__}.\n"
-    )
+    versions = f"numpy {np.__version__}, torch {torch.__version__}"
+    print(f"{cpuinfo.get_cpu_info()['brand_raw']}, {torch.get_num_threads()} threads, {versions}.\n")
     print_table(
         ["speed over torch (our time)", *("{:,} points, K = {:,}, d = {}".format(*size) for size in SIZES)],
         [[label, *(compare(size, *case) for size in SIZES)] for label, case in CASES.items()],

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cfm_impl.mixture.components import Components
-from cfm_impl.mixture.frameworks import Array, Namespace
+from cfm_impl.mixture.frameworks import Array, Namespace, exp_from_top
 from cfm_impl.mixture.moment import Moment
 from cfm_impl.mixture.posterior import Posterior
 
 # Below this d, blocks are laid out so that inner loops run along the points, and from it on along x.
 NARROW = 16
+MODERATE = 250  # logits of this size need no shift, which saves three passes over them
 
 
 class Table(NamedTuple):
@@ -79,6 +80,12 @@ class Expanded(Posterior):
             logits = gain * (table.means @ self.near) + self._logit_at_centre()
         logits += table.log_weights - (alpha * gain / 2) * table.squares
         return logits
+
+    def exponentials(self) -> tuple[Array, Array]:
+        logits = self.logits()
+        if self.xp is np and logits.min(initial=0) > -MODERATE and logits.max(initial=0) < MODERATE:
+            return np.exp(logits, out=logits), 0
+        return exp_from_top(self.xp, logits)
 
     def shared_logit(self) -> Array:
         return self._logit_at_centre() if self.alike else 0

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from cfm_impl.mixture.blocks import in_blocks
 from cfm_impl.mixture.components import Components
 from cfm_impl.mixture.direct import Direct
 from cfm_impl.mixture.expanded import NARROW, Expanded, Table, is_accurate
-from cfm_impl.mixture.frameworks import Array, all_true, constant, namespace, place, read
+from cfm_impl.mixture.frameworks import Array, all_true, compiled, constant, namespace, place, read
 from cfm_impl.mixture.moment import Moment
 
 # Elements in the largest array of a block. numpy wants it in cache; torch and JAX want few calls.
-NUMPY_BLOCK, OTHER_BLOCK = 2**15, 2**19
+NUMPY_BLOCK, OTHER_BLOCK = 2**17, 2**19
 LARGEST_BLOCK = 2**23  # a product with large means wants many points at once, and may go up to this for them
 SMALL_JOB = 2**15  # up to this B·K·d, `Direct` is done before the points could be sorted between methods
 TINY_MIXTURE = 32  # up to this K·d, `Direct` is done before a shortlist could be drawn up
@@ -50,6 +51,7 @@ class Evaluator:
         self.xp = namespace(x)
         self.components = Components(*[constant(part, x) for part in fields.components])
         self.table = Table(*[constant(part, x) for part in fields.table])
+        self.apply = compiled(self._apply, self.xp, "method", "field")
         self.square, self.least_variance = fields.square, fields.least_variance
         self.count, self.dim = count, dim = fields.table.means.shape
 
@@ -59,6 +61,7 @@ class Evaluator:
         self.reach = {Direct: fields.extent / math.sqrt(self.eps), Expanded: float(limits.max) ** 0.25}
         self.block = NUMPY_BLOCK if self.xp is np else OTHER_BLOCK
         self.product_rows = max(self.block // max(count, dim), min(dim, count, LARGEST_BLOCK // count))
+        self.threads = count * self.product_rows <= LARGEST_BLOCK // 8  # large products have BLAS's threads
 
     def fastest(self, field: str, moment: Moment, x: Array) -> Array:
         xp, size = self.xp, self.count * self.dim
@@ -87,19 +90,18 @@ class Evaluator:
         return xp.take(xp.concat(results), xp.argsort(xp.concat(groups), stable=True), axis=0)
 
     def direct(self, field: str, moment: Moment, x: Array) -> Array:
-        work = partial(self._apply, Direct, self.components, field)
-        return self._in_blocks(work, self.block // (self.count * self.dim), moment, x)
+        work = partial(self.apply, Direct, self.components)
+        return self._in_blocks(work, self.block // (self.count * self.dim), field, moment, x)
 
     def expanded(self, field: str, moment: Moment, x: Array) -> Array:
-        return self._in_blocks(
-            partial(self._apply, Expanded, self.table, field), self.product_rows, moment, x
-        )
+        work = partial(self.apply, Expanded, self.table)
+        return self._in_blocks(work, self.product_rows, field, moment, x)
 
     def shortlisted(self, field: str, moment: Moment, x: Array) -> Array:
         """`Direct`, on the few components that `Expanded` cannot rule out."""
         means, log_weights, variances, _ = self.components
 
-        def on_picks(moment: Moment, x: Array, picks: Array) -> Array:
+        def on_picks(field: str, moment: Moment, x: Array, picks: Array) -> Array:
             picks = picks.T
             short = Components(
                 means[picks, :, 0].mT,
@@ -107,13 +109,15 @@ class Evaluator:
                 variances[picks, :, 0].mT if len(variances) > 1 else variances,
                 None,
             )
-            return self._apply(Direct, short, field, moment, x)
+            return self.apply(Direct, short, field, moment, x)
 
-        def work(moment: Moment, x: Array) -> Array:
+        def work(field: str, moment: Moment, x: Array) -> Array:
             picks = self._shortlists(moment, x)
-            return self._in_blocks(on_picks, self.block // (picks.shape[1] * self.dim), moment, x, picks)
+            return self._in_blocks(
+                on_picks, self.block // (picks.shape[1] * self.dim), field, moment, x, picks
+            )
 
-        return self._in_blocks(work, self.product_rows, moment, x)
+        return self._in_blocks(work, self.product_rows, field, moment, x)
 
     def _shortlists(self, moment: Moment, x: Array) -> Array:
         """A row of component numbers for each point, padded with −1."""
@@ -134,12 +138,12 @@ class Evaluator:
         near, far = self._pull_in(x, self.reach[method])
         if field != "log_density":
             result = getattr(method(xp, constants, moment, x, near), field)()
-            return result if result.ndim == 1 else _transposed(result)
+            return result if result.ndim == 1 else result.T
         result = method(xp, constants, moment, x, x).log_density(self.dim)
         return result if near is x else xp.where(far & ~xp.isfinite(result), -math.inf, result)
 
     def _pull_in(self, x: Array, reach: float) -> tuple[Array, Array]:
-        """Move the points beyond `reach` in along their rays, where the weights are the same; and say which."""
+        """Pull the points beyond `reach` in along their rays, which keeps their weights, and say which."""
         sizes = abs(x)
         if not x.shape[1] or all_true(sizes.max() <= reach):
             return x, False
@@ -147,16 +151,11 @@ class Evaluator:
         return x / self.xp.where(excess > 1, excess, 1.0), excess > 1
 
     def _columns(self, rows: Array) -> Array:
-        return _transposed(rows) if self.dim < NARROW else rows.T
+        """The transpose. Flattening it makes a copy that is laid out along the points."""
+        return rows.T.reshape(-1).reshape(rows.shape[::-1]) if self.dim < NARROW else rows.T
 
-    def _in_blocks(self, work: Callable[..., Array], step: int, moment: Moment, *arrays: Array) -> Array:
-        total, step = arrays[0].shape[0], max(step, 1)
-        if total <= step:
-            return work(moment, *arrays)
-        blocks = [slice(first, first + step) for first in range(0, total, step)]
-        return self.xp.concat([work(moment.at(rows), *[array[rows] for array in arrays]) for rows in blocks])
-
-
-def _transposed(matrix: Array) -> Array:
-    """The transpose, laid out row by row: flattening it copies it, unless it is so already."""
-    return matrix.T.reshape(-1).reshape(matrix.shape[::-1])
+    def _in_blocks(
+        self, work: Callable[..., Array], step: int, field: str, moment: Moment, *arrays: Array
+    ) -> Array:
+        shape = () if field in ("log_density", "divergence") else (self.dim,)
+        return in_blocks(partial(work, field), moment, *arrays, step=step, shape=shape, threads=self.threads)

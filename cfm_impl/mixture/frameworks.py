@@ -1,5 +1,7 @@
 """What differs between numpy, torch and JAX. Nothing else in this package tells them apart."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -77,6 +79,31 @@ def operands(x: Array, t: Array) -> tuple[Array, Array]:
             raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}")
     dtype = xp.float64 if any(array.dtype == xp.float64 for array in own.values()) else xp.float32
     return xp.astype(x, dtype, copy=False), xp.astype(t, dtype, copy=False) if own_time else to_numpy("t", t)
+
+
+def full_precision(x: Array) -> AbstractContextManager[Any]:
+    """A context in which products keep x's precision, and overflow on the way raises no warning."""
+    xp = namespace(x)
+    if xp is np:
+        return np.errstate(all="ignore")
+    if _is_torch(xp):
+        import torch
+
+        kind = x.device.type
+        casting = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
+        return torch.autocast(kind, enabled=False) if casting else nullcontext()
+    import jax
+
+    return jax.default_matmul_precision("highest")
+
+
+def compiled(function: Callable[..., Array], xp: Namespace, *static: str) -> Callable[..., Array]:
+    """For JAX, the function as one operation, so that `grad` need not compile each of its steps."""
+    if xp is np or _is_torch(xp):
+        return function
+    import jax
+
+    return jax.jit(function, static_argnames=static)
 
 
 def place(x: Array) -> tuple[Any, Any]:

@@ -151,9 +151,9 @@ class MixturePath:
         self._check_density("t", moment)
         if times.ndim and namespace(times) is not namespace(points):
             moment = Moment._make(frameworks.constant(np.array(value), points) for value in moment)
-        with np.errstate(all="ignore"):
+        with frameworks.full_precision(points):
             result = self._fields.evaluate(name, moment, points.reshape(-1, self.dim))
-            return like(result.reshape((*batch, *result.shape[1:])), x)
+            return like(result.reshape(-1).reshape((*batch, *result.shape[1:])), x)
 
     def _check_points(self, x: Array) -> None:
         if x.shape[-1:] != (self.dim,):

@@ -41,9 +41,13 @@ class Posterior(ABC):
         The second term is the weights' own change: the gradient of weight k is that weight times s_k − s.
         """
 
+    def exponentials(self) -> tuple[Array, Array]:
+        """exp(logits − shift), and a shift that keeps it in range."""
+        return exp_from_top(self.xp, self.logits())
+
     def odds(self) -> tuple[Array, Array]:
         """The weights before they are normalized, and their sum."""
-        odds, _ = exp_from_top(self.xp, self.logits())
+        odds, _ = self.exponentials()
         return odds, odds.sum(0)
 
     def stretch(self) -> Array:
@@ -61,5 +65,5 @@ class Posterior(ABC):
         return self.average(1, self.moment.alpha * self.data_variances / self.variances)
 
     def log_density(self, dim: int) -> Array:
-        odds, top = exp_from_top(self.xp, self.logits())
-        return (top + self.shared_logit()) + (self.xp.log(odds.sum(0)) - dim / 2 * math.log(2 * math.pi))
+        odds, shift = self.exponentials()
+        return (shift + self.shared_logit()) + (self.xp.log(odds.sum(0)) - dim / 2 * math.log(2 * math.pi))

@@ -121,9 +121,9 @@ class VariancePreserving(Schedule):
 
     def __post_init__(self) -> None:
         _store_float(self, "beta_min", "finite and at least 0", 0, math.inf)
-        _store_float(
-            self, "beta_max", "finite, positive and at least beta_min", self.beta_min or 5e-324, math.inf
-        )
+        _store_float(self, "beta_max", "finite and at least beta_min", self.beta_min, math.inf)
+        if not self.beta_max:
+            raise ValueError("beta_max must be positive, got 0")
 
     def _log_alpha(self, t: Array) -> Array:
         return (t - 1) * (self._beta(t) + self.beta_min) / 4

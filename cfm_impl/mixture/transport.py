@@ -8,9 +8,11 @@ from cfm_impl.mixture.components import EPS, Components
 from cfm_impl.mixture.fields import Fields
 from cfm_impl.mixture.moment import Moment
 
-ACCURACY = 1e-8  # two solutions of the ODE must agree to this, relative to 1 + |x|
+ACCURACY = 1e-8  # of the ODE's solution, relative to 1 + |x|. Two solutions must agree to a quarter of it.
 TOLERANCES = (1e-10, 1e-12, 3e-14)  # the solver takes nothing below 100 eps
-MAX_STEPS = 5000
+MAX_STEPS = 2000
+LAST_NOISE = 1e-12  # where the solver stops short of a law with no density, relative to the data's size
+TRACE = 1e-150  # what lies below this in a limit is left by the other components, whose odds stop at a floor
 BLOCK = 2**18  # elements in the solver's state, or in the root finder's (K, B) arrays
 
 
@@ -42,35 +44,40 @@ def _affine(fields: Fields, x: np.ndarray, start: Moment, end: Moment) -> np.nda
 def _by_quantiles(fields: Fields, x: np.ndarray, start: Moment, end: Moment) -> np.ndarray:
     """Paths on a line cannot cross, so the mass to the left of a particle stays what it was."""
     from scipy.optimize.elementwise import find_root
-    from scipy.special import log_ndtr, logsumexp
+    from scipy.special import erf, log_ndtr, logsumexp
 
     components = fields.components
     means, variances = components.means[:, 0], components.variances[:, 0]
     log_weights = components.log_weights
     weights = np.exp(log_weights)
 
-    def masses(moment: Moment, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which components y has passed, and the log of the mass in the tail that y cuts from each."""
+    def masses(moment: Moment, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each component's mass left of y, as none, half or all of it, plus or minus a remainder.
+
+        Gives that round part, whether the remainder adds to it, and the remainder's logarithm.
+        """
         offsets = moment.offset(y, means)
-        z = np.nan_to_num(np.abs(offsets) / np.sqrt(moment.blur(variances)), nan=np.inf, posinf=np.inf)
-        return offsets > 0, log_weights + log_ndtr(-z)
+        z = np.abs(offsets) / np.sqrt(moment.blur(variances))
+        central, passed = z < 1, offsets > 0
+        logs = np.where(central, np.log(erf(z / math.sqrt(2)) / 2), log_ndtr(-np.fmin(z, np.inf)))
+        return weights * np.where(central, 0.5, passed), passed == central, log_weights + logs
 
     # A tail's logarithm overflows from 1e154 on. Long before that the map is linear, or constant.
     shrink = np.maximum(1, np.abs(x[:, 0]) / 1e100)
     near = x[:, 0] / shrink
-    passed_before, tails_before = masses(start, near)
+    before = masses(start, near)
 
     def excess(y: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Has the sign of F_end(y) − F_start(x).
 
-        Whole components are counted apart from their tails, and tails as logarithms, so that no digit is
-        lost far out, or in a gap between two modes.
+        The round parts are summed apart from the remainders, so that no digit is lost far out in a tail, in
+        a gap between two modes, or at the middle of one.
         """
-        passed, tails = masses(end, y)
-        before = passed_before[:, columns]
-        whole = (weights * passed - weights * before).sum(axis=0)
-        logs = np.vstack([np.log(np.abs(whole)), tails, tails_before[:, columns]])
-        adds = np.vstack([whole > 0, ~passed, before])
+        round_end, adds_end, logs_end = masses(end, y)
+        round_start, adds_start, logs_start = (part[:, columns] for part in before)
+        whole = (round_end - round_start).sum(axis=0)
+        logs = np.vstack([np.log(np.abs(whole)), logs_end, logs_start])
+        adds = np.vstack([whole > 0, adds_end, ~adds_start])
         gain, loss = (logsumexp(np.where(side, logs, -np.inf), axis=0) for side in (adds, ~adds))
         return np.arcsinh(np.nan_to_num(gain - loss))
 
@@ -91,54 +98,71 @@ def _by_quantiles(fields: Fields, x: np.ndarray, start: Moment, end: Moment) -> 
 
 
 def _by_solver(fields: Fields, x: np.ndarray, start: Moment, end: Moment) -> np.ndarray:
-    """Solve at ever tighter tolerances, each row until two of its solutions agree.
+    """Solve the ODE on the straight path, from the data's centre.
 
-    The solver bounds only a step's error, averaged over the rows, and the flow may magnify it.
+    On any schedule, x/(α + σ) moves along (1 − λ)·data + λ·noise, with λ = σ/(α + σ). That path has no
+    singular end, and λ resolves the data's end as t cannot.
     """
-    result = _solve(fields, x, start, end, TOLERANCES[0])
+    first_size, last_size = (moment.alpha + math.sqrt(moment.variance) for moment in (start, end))
+    first, last = math.sqrt(start.variance) / first_size, math.sqrt(end.variance) / last_size
+    singular = end.blur(fields.least_variance) <= 0
+    if singular:  # stop just short: the posterior mean there is the limit, to within λ
+        last = min(first, LAST_NOISE * fields.extent)
+
+    centre = np.zeros((1, 1)) if fields.table.centre is None else fields.table.centre
+    centred = Fields(fields.components._replace(means=fields.table.means[..., None]), fields.least_variance)
+    state = start.offset(x, centre.T) / first_size
+    result = _solve(centred, state, first, last, TOLERANCES[0])
+
+    # The solver bounds only a step's error, averaged over the rows, and the flow may magnify it. So each row
+    # is solved at ever tighter tolerances, until two of its solutions agree.
     unsure = np.arange(len(x))
     for tolerance in TOLERANCES[1:]:
-        finer = _solve(fields, x[unsure], start, end, tolerance)
+        finer = _solve(centred, state[unsure], first, last, tolerance)
         gaps = np.abs(finer - result[unsure]).max(axis=1) / (1 + np.abs(finer).max(axis=1))
         result[unsure] = finer
-        unsure = unsure[~(gaps <= ACCURACY)]
-        if not len(unsure):
-            return result
-    raise RuntimeError(
-        f"transport did not converge to {ACCURACY:g} at {len(unsure)} of the points, "
-        f"such as x = {x[unsure[0]].tolist()}"
-    )
+        if not len(unsure := unsure[~(gaps <= ACCURACY / 4)]):
+            break
+    else:
+        raise RuntimeError(
+            f"transport did not converge to {ACCURACY:g} at {len(unsure)} of the points, "
+            f"such as x = {x[unsure[0]].tolist()}"
+        )
+
+    result += (1 - last) * centre.T
+    if singular:
+        result = fields.evaluate("posterior_mean", _straight(last), result)
+        result[np.abs(result) < TRACE] = 0
+    return last_size * result
 
 
-def _solve(fields: Fields, x: np.ndarray, start: Moment, end: Moment, tolerance: float) -> np.ndarray:
-    """One solution, or NaN if the solver gives up.
+def _straight(noise: float) -> Moment:
+    """The straight path at λ = `noise`, with rates per unit of λ."""
+    return Moment(1 - noise, noise, noise**2, -1, 2 * noise)
 
-    On any schedule x/(α + σ) moves along the straight path (1 − λ)·data + λ·noise, with λ = σ/(α + σ). That
-    path has no singular end, and λ resolves the data's end as t cannot. The solver's clock is
-    log(λ + the narrowest width), which gives every scale its share of the steps.
+
+def _solve(fields: Fields, x: np.ndarray, first: float, last: float, tolerance: float) -> np.ndarray:
+    """Carry x from one λ to another, or give NaN if the solver gives up.
+
+    Its clock is log(λ + the narrowest width), which gives every scale its share of the steps.
     """
     from scipy.integrate import DOP853
 
-    def straight(noise: float) -> Moment:
-        return Moment(1 - noise, noise, noise**2, -1.0, 2 * noise)
+    width = math.sqrt(np.clip(fields.least_variance, 0, 1))
 
-    def slope(clock: float, state: np.ndarray) -> np.ndarray:
+    # Towards the noise the flow magnifies errors by 1/width, so they are held to the way travelled.
+    origin, unit = (x, first + width) if first < last else (0, 1)
+    least_error = np.maximum(tolerance * unit, EPS * np.abs(origin)).ravel().squeeze()
+
+    def slope(clock: float, way: np.ndarray) -> np.ndarray:
         rate = math.exp(clock)
-        return rate * fields.evaluate("velocity", straight(rate - width), state.reshape(x.shape)).ravel()
-
-    sizes = [moment.alpha + math.sqrt(moment.variance) for moment in (start, end)]
-    first, last = math.sqrt(start.variance) / sizes[0], math.sqrt(end.variance) / sizes[1]
-    width = min(1, math.sqrt(max(fields.least_variance, 0)))
-    # With no density at the end, stop just short. The posterior mean is the limit, to within that λ.
-    singular = last + width == 0
-    if singular:
-        last = min(first, 1e-12 * (1 + np.abs(fields.components.means).max()))
+        return (
+            rate * fields.evaluate("velocity", _straight(rate - width), origin + way.reshape(x.shape)).ravel()
+        )
 
     clocks = math.log(first + width), math.log(last + width)
-    solver = DOP853(slope, clocks[0], x.ravel() / sizes[0], clocks[1], rtol=tolerance, atol=tolerance)
+    solver = DOP853(slope, clocks[0], (x - origin).ravel(), clocks[1], rtol=tolerance, atol=least_error)
     for _ in range(MAX_STEPS):
-        solver.step()
-        if solver.status != "running":
-            break
-    state = solver.y.reshape(x.shape) if solver.status == "finished" else np.full(x.shape, np.nan)
-    return sizes[1] * (fields.evaluate("posterior_mean", straight(last), state) if singular else state)
+        if solver.status == "running":
+            solver.step()
+    return origin + solver.y.reshape(x.shape) if solver.status == "finished" else np.full(x.shape, np.nan)

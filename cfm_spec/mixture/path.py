@@ -15,7 +15,7 @@ from cfm_spec.mixture import definitions
 from cfm_spec.mixture.arithmetic import MixtureContext, NotPositive, TooCoarse, invert
 from cfm_spec.mixture.schedules import Linear, Schedule, within
 
-# Bounds never prove that irrational terms cancel exactly. This near zero, far below any float, they count as it.
+# Bounds cannot prove that irrational terms cancel exactly. Bounds this close around zero count as zero.
 ZERO = libmp.from_man_exp(1, -2000)
 # Rounding leaves A·Aᵀ this far from symmetric and semi-definite, relative to its largest entry.
 SLACK = Fraction(1, 10**11)
