@@ -8,7 +8,7 @@ from numbers import Integral, Real
 
 from cfm_check.claims import CLAIMS
 from cfm_check.errors import BadCall
-from cfm_check.properties import agreement, conditional, marginal  # noqa: F401 (they register theirs)
+from cfm_check.properties import agreement, conditional, marginal, mixture  # noqa: F401 (they register theirs)
 from cfm_check.properties.trial import PROPERTIES, Trial
 from cfm_check.report import Report
 from cfm_check.subject import Subject
