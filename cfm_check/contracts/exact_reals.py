@@ -70,7 +70,7 @@ class _Ops(Arithmetic):
 
 
 class _Solver(smt.Solver):
-    """Replaces CrossHair's own solver, which is incomplete for polynomials and limited by the clock."""
+    """CrossHair's own solver is incomplete for polynomials, and its limit is the clock."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -16,7 +16,7 @@ from cfm_check.symbolic.terms import Arithmetic, Magnitude, Statement, Term, Und
 from cfm_impl import kernels
 
 _TRUSTED = (
-    "z3 decides polynomial statements rightly.",
+    "z3 decides polynomial statements rightly, and cfm_check.symbolic states them rightly.",
     "sympy rewrites, differentiates and integrates rightly.",
     "The numeric ops and their rounding follow the real arithmetic: that is observed, not proved.",
 )

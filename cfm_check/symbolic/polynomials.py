@@ -16,10 +16,10 @@ from cfm_check.symbolic import facts
 from cfm_check.symbolic.terms import RELATIONS, Arithmetic, Comparison, Magnitude, Statement, Term, Undecided
 
 # z3 counts its own steps, so this limit falls at the same point on any machine, however loaded. The
-# shipped kernels need about an eighth of it.
-STEPS = 3_000_000
-# Arithmetic on huge numbers is one step, so the clock stops what the count does not. They need a hundredth.
-SECONDS = 10
+# shipped kernels need about a quarter of it.
+STEPS = 1_500_000
+# Arithmetic on huge numbers is one step, so the clock stops what the count does not. They need 0.1 s.
+SECONDS = 6
 
 
 class Encoded(NamedTuple):
@@ -32,11 +32,15 @@ def solve(formulas: list[z3.BoolRef], context: z3.Context) -> tuple[z3.CheckSatR
 
     z3's search depends on all that `context` has seen, so a verdict that must repeat needs its own.
     """
-    solver = z3.Tactic("qfnra-nlsat", context).solver()
-    # Left to itself, z3 would answer Ctrl-C with "unknown" and let the run go on.
-    solver.set(rlimit=STEPS, timeout=1000 * SECONDS, ctrl_c=False)
-    solver.add(z3.And(formulas).translate(context))
-    answer = solver.check()
+    question = z3.And(formulas).translate(context)
+    # nlsat is complete, but can lose its way among facts that do not matter, which the general solver skips.
+    for method in ("qfnra-nlsat", "smt"):
+        solver = z3.Tactic(method, context).solver()
+        # Left to itself, z3 would answer Ctrl-C with "unknown" and let the run go on.
+        solver.set(rlimit=STEPS, timeout=1000 * SECONDS, ctrl_c=False)
+        solver.add(question)
+        if (answer := solver.check()) != z3.unknown:
+            break
     return answer, solver.model().translate(z3.main_ctx()) if answer == z3.sat else None
 
 
