@@ -78,7 +78,7 @@ class Draw:
 
     def time(self) -> Values:
         u = self.uniform()
-        return self.one_of(u, u, u, np.floor(8 * u) / 8)
+        return self.one_of(u, u, u, np.floor(9 * u) / 8)
 
     def late_time(self) -> Values:
         return 1 - self.scale(1 / 8, max(self.floats.eps, 2 * self.limits.narrowest))

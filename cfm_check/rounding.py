@@ -19,8 +19,9 @@ import numpy as np
 
 from cfm_check.floats import FORMATS, Floats
 
-# A formula makes about a dozen roundings of eps/2, and a library's exp or tanh may be 4 ULP off.
-ROUNDINGS = 16
+# A formula makes about a dozen roundings of eps/2, and a library's exp or tanh may be 4 ULP off. In half
+# precision libraries compute in float32 and round once, and 16 eps would excuse any formula at all.
+ROUNDINGS = {"float64": 16, "float32": 16, "float16": 4, "bfloat16": 4}
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def explained(function: str, arguments: Mapping[str, Any], dtype: str) -> Floats
     1.4210854715202004e-14
     """
     t, x, a, width, offset = _unpack(arguments)
-    eps = ROUNDINGS * FORMATS[dtype].eps
+    eps = ROUNDINGS[dtype] * FORMATS[dtype].eps
 
     def exponent_error(x: Any) -> Any:
         return eps * (x**2 + (t * a) ** 2) / width**2
@@ -80,11 +81,11 @@ def explained(function: str, arguments: Mapping[str, Any], dtype: str) -> Floats
         underflow = 2.0 ** FORMATS[dtype].lowest / width  # some libraries flush subnormals to zero
         return np.exp(log_peak - (offset / width) ** 2 / 2 + error) * -np.expm1(-error) + 4 * underflow
 
-    def mean_error(x: Any) -> Any:
+    def weight_error(x: Any) -> Any:
+        """Of tanh y, and so of the posterior weights: tanh has slope 1 at most, and is within 2e^−2y of 1."""
         y = a * t * x / width**2
         slip = exponent_error(x) + eps * y / width
-        # tanh has slope 1 at most, and lies within 2·exp(−2y) of 1.
-        return eps * (1 + a) + a * np.minimum(slip, 2 * np.exp(-2 * np.maximum(y - slip, 0)))
+        return eps + np.minimum(slip, 2 * np.exp(-2 * np.maximum(y - slip, 0)))
 
     def velocity_error(x: Any, pull: Any) -> Any:
         """Of ((s − 1)x + pull)/σ, where `pull` is exact."""
@@ -92,7 +93,7 @@ def explained(function: str, arguments: Mapping[str, Any], dtype: str) -> Floats
         return eps * (1 + np.abs(x) + a + speed) / width
 
     def marginal_velocity_error(x: Any) -> Any:
-        return velocity_error(x, a * np.tanh(a * t * x / width**2)) + mean_error(x) / width
+        return velocity_error(x, a * np.tanh(a * t * x / width**2)) + weight_error(x) * (x + a) / width
 
     match function:
         case "sigma" | "conditional_flow" | "particle_velocity" | "transport_map":
@@ -106,7 +107,7 @@ def explained(function: str, arguments: Mapping[str, Any], dtype: str) -> Floats
         case "conditional_density" | "marginal_density":
             return density_error()
         case "posterior_mean":
-            return mean_error(x)
+            return eps + weight_error(x) * a
         case "marginal_velocity":
             return marginal_velocity_error(x)
         case "nonlinearity_gap":

@@ -1,6 +1,7 @@
 """A subject is any of the thirteen formulas, however they were written. This is the one way to call them."""
 
 import difflib
+import math
 import os
 import reprlib
 import warnings
@@ -44,6 +45,9 @@ USUAL_ARRAYS = (POSITIONAL | {"x1", "a", "sigma_min"}, POSITIONAL, frozenset({"x
 PROBE = {"t": 0.5, "x": 0.75, "z": 0.75, "x1": 1.5, "a": 1.5, "sigma_min": 0.25}
 PROBE_SIZE = 13
 
+# How a point is passed: the arguments that go in the framework's type and not as floats, and their shape.
+Form = tuple[Collection[str], tuple[int, ...]]
+
 
 class Fault(AssertionError):
     """A call raised, or returned something other than real numbers of the right shape."""
@@ -68,7 +72,8 @@ class Subject:
         self.functions = tuple(name for name in FUNCTIONS if callable(getattr(self.code, name, None)))
         # Our own two packages promise the whole domain, a budget in ULP, and some facts exactly.
         self.promises = self.code is cfm_impl or self.code is cfm_spec
-        self._forms: dict[tuple[str, str], tuple[frozenset[str], tuple[int, ...]]] = {}
+        self._forms: dict[tuple[str, str], Form] = {}
+        self._takes_arrays: dict[tuple[str, frozenset[str], str], bool] = {}
         if not self.functions:
             hints = "".join(self.hint(name) for name in FUNCTIONS)
             raise BadCall(f"{self.name} has none of the functions {', '.join(FUNCTIONS)}{hints}")
@@ -99,7 +104,12 @@ class Subject:
 
     def at(self, function: str, arguments: Mapping[str, float], dtype: str) -> float:
         """The value at one point, or a `Fault`."""
-        return self._call(function, arguments, dtype, *self._form(function, dtype)).item()
+        value = self._call(function, arguments, dtype, *self._form(function, dtype)).item()
+        if not math.isfinite(value) and self._is_python_code(function, dtype):
+            # `math` gives float64s, which overflow on meeting a narrower argument. It is meant for floats.
+            with suppress(Fault):
+                return self._call(function, arguments, dtype, (), ()).item()
+        return value
 
     def on_arrays(self, function: str, arguments: Mapping[str, Any], dtype: str) -> Floats:
         """The values from one call, or a `Fault`. Arguments that are not arrays go as Python floats."""
@@ -121,19 +131,23 @@ class Subject:
 
     def takes_arrays(self, function: str, names: Collection[str], dtype: str) -> bool:
         """Whether `function` was written for arrays in `names`. Scalar code raises, or sums them away."""
-        probe = {n: np.full(PROBE_SIZE, PROBE[n]) if n in names else PROBE[n] for n in FUNCTIONS[function]}
-        try:
-            return np.size(self._raw(function, probe, dtype, names, (PROBE_SIZE,))) > 1
-        except USER_ERRORS:
-            return False
+        key = function, frozenset(names), dtype
+        if key not in self._takes_arrays:
+            self._takes_arrays[key] = False
+            probe = {name: PROBE[name] for name in FUNCTIONS[function]}
+            with suppress(*USER_ERRORS):
+                self._takes_arrays[key] = np.size(self._raw(function, probe, dtype, names, (PROBE_SIZE,))) > 1
+        return self._takes_arrays[key]
 
-    def _form(self, function: str, dtype: str) -> tuple[frozenset[str], tuple[int, ...]]:
-        """How `function` takes one point: which arguments in the framework's type, and in what shape."""
+    def _is_python_code(self, function: str, dtype: str) -> bool:
+        return dtype != "float64" and not any(self.takes_arrays(function, mix, dtype) for mix in USUAL_ARRAYS)
+
+    def _form(self, function: str, dtype: str) -> Form:
+        """The first form in which `function` answers for one point."""
         if (function, dtype) not in self._forms:
             probe = {name: PROBE[name] for name in FUNCTIONS[function]}
-            forms = [
-                (typed, shape) for shape, typed in product([(), (1,)], [*USUAL_ARRAYS, frozenset[str]()])
-            ]
+            mixes = [mix for mix in USUAL_ARRAYS if not mix.isdisjoint(probe)]
+            forms: list[Form] = [*product([*mixes, ()], [()]), *product(mixes, [(1,)])]
             self._forms[function, dtype] = forms[0]  # if none works, this one shows the fault
             for form in forms:
                 with suppress(Fault):
@@ -153,7 +167,10 @@ class Subject:
         try:
             result = self._raw(function, arguments, dtype, typed, shape)
         except USER_ERRORS as error:
-            raise Fault(f"{pasteable(function, arguments, dtype)}\n  raised {describe(error)}") from error
+            problem = describe(error)
+            if self.framework != "torch" and "Tensor" in problem:
+                problem += "\n  code that takes tensors needs the framework 'torch'"
+            raise Fault(f"{pasteable(function, arguments, dtype)}\n  raised {problem}") from error
         try:
             values = _as_floats(result, dtype)
             if values.shape == shape:

@@ -1,5 +1,6 @@
 """Each function agrees with the spec, on scalars and on every mix of scalars and arrays."""
 
+import math
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -48,39 +49,45 @@ class Agreement:
         alone = point.arguments(self.function)
         require_testable(tuple(alone.values()) not in self.tested and in_domain(alone))
         require_testable(self.budget is not None or in_box(alone, self.dtype))
-        want = self.exact(alone)
-        self.judge(self.subject.at(self.function, alone, self.dtype), want, alone, alone)
+        pair = [alone, alone | {name: PROBE[name] for name in mix}] if mix else [alone]
+        wants = [getattr(cfm_spec, self.function)(**at, digits=SPEC_DIGITS) for at in pair]
+        for at, want in zip(pair, wants, strict=True):
+            self.judge(self.subject.at(self.function, at, self.dtype), want, at, passed=at)
         if mix:
-            harmless = alone | {name: PROBE[name] for name in mix}
-            arrays = alone | {name: np.array([alone[name], harmless[name]] * COPIES) for name in mix}
-            results = self.subject.on_arrays(self.function, arrays, self.dtype)
-            for first, (at, exact) in enumerate([(alone, want), (harmless, self.exact(harmless))]):
-                for got, index in zip(*np.unique(results[first::2], return_index=True), strict=True):
-                    self.judge(float(got), exact, at, arrays, f"[{first + 2 * index}]")
+            arrays = alone | {name: np.array([at[name] for at in pair] * COPIES) for name in mix}
+            results = self.subject.on_arrays(self.function, arrays, self.dtype).tolist()
+            # Copies that got the same result need judging only once.
+            for index in {(i % 2, repr(got)): i for i, got in reversed([*enumerate(results)])}.values():
+                self.judge(
+                    results[index], wants[index % 2], pair[index % 2], passed=arrays, index=f"[{index}]"
+                )
         self.tested.add(tuple(alone.values()))
 
-    def exact(self, arguments: dict[str, float]) -> Any:
-        return getattr(cfm_spec, self.function)(**arguments, digits=SPEC_DIGITS)
-
     def judge(
-        self, got: float, want: Any, at: dict[str, float], passed: dict[str, Any], index: str = ""
+        self, got: float, want: Any, at: dict[str, float], *, passed: dict[str, Any], index: str = ""
     ) -> None:
-        error = ulp_error(got, want, self.dtype)
-        # A result within a few ULP is far inside what rounding explains.
-        if error > 4 and is_wrong(self.function, at, got, float(want), self.dtype):
+        """Judge the result for the point `at`, which came from a call with the arguments `passed`."""
+        error, nearest = ulp_error(got, want, self.dtype), FORMATS["float64"].nearest(want)
+        # A few ULP are far less than rounding explains, and `is_wrong` takes time.
+        if error > 4 and is_wrong(self.function, at, got, nearest, self.dtype):
             allowed = explained(self.function, at, self.dtype)
-            verdict = f"wrong: off by {abs(got - float(want)):.2g}, allowed {allowed:.2g} for rounding"
+            off = f"off by {abs(got - nearest):.2g}" if math.isfinite(got) else "not finite"
+            verdict = f"wrong: {off}, allowed {allowed:.2g} for rounding"
         elif self.budget is not None and error > self.budget:
             verdict = f"imprecise: off by {error:.3g} ULP, allowed {self.budget:g}"
         else:
             if error > self.worst_ulp:
                 self.worst_ulp, self.worst_call = error, pasteable(self.function, passed, self.dtype) + index
             return
-        call = pasteable(self.function, passed, self.dtype) + index
-        remark = "\n  the call with scalars passes, so look at how arrays are handled" if index else ""
-        raise AssertionError(
-            f"{call}\n  got  {got!r}\n  want {FORMATS[self.dtype].nearest(want)!r}\n  {verdict}{remark}"
-        )
+        lines = [
+            pasteable(self.function, passed, self.dtype) + index,
+            f"got  {got!r}",
+            f"want {nearest!r}",
+            verdict,
+        ]
+        if index:
+            lines.append("the same point passes as scalars, so look at how arrays are handled")
+        raise AssertionError("\n  ".join(lines))
 
     def suspects(self) -> list[Point]:
         """Points where the function strays from the textbook, which is quick enough to find a narrow slip."""

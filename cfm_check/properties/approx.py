@@ -129,6 +129,10 @@ def require_below(got: Approx, bound: Approx | float) -> None:
     _require(libmp.mpf_lt(got.bounds[0], exact(bound).bounds[1]), got, "below ", exact(bound))
 
 
+def require_above(got: Approx, bound: Approx | float) -> None:
+    _require(libmp.mpf_gt(got.bounds[1], exact(bound).bounds[0]), got, "above ", exact(bound))
+
+
 def require_apart(got: Approx, other: Approx | float) -> None:
     """They differ by more than their errors can explain."""
     _require(got > other or got < other, got, "well apart from ", exact(other))

@@ -9,9 +9,9 @@ from cfm_check.properties.approx import (
     exact,
     exp,
     log,
+    require_above,
     require_at_least,
     require_at_most,
-    require_below,
     require_equal,
 )
 from cfm_check.properties.calculus import RESOLVED, integral, normal, require_continuity, width
@@ -30,7 +30,7 @@ def sigma_is_bounded(sigma, t, s, exactly):
     require_at_least(got, s)
     require_at_most(got, 1)
     if s > 0 or t < 1:
-        require_below(-got, 0)
+        require_above(got, 0)
 
 
 affine = claim("sigma-affine")

@@ -4,6 +4,7 @@
 from cfm_check.properties.approx import (
     exp,
     log,
+    require_above,
     require_apart,
     require_at_least,
     require_at_most,
@@ -204,7 +205,7 @@ def mean_doubles_as_tanh_does(posterior_mean, t, x, a, s):
     y = tanh_argument(t, x, a, s)
     require_testable(y > 0)
     h, doubled = (posterior_mean(t, at, a=a, sigma_min=s) / a for at in (x, 2 * x))
-    require_below(-h, 0)
+    require_above(h, 0)
     require_below(h, 1)
     require_equal(doubled, 2 * h / (1 + h**2))
     require_below(doubled, 2 * h)
@@ -242,10 +243,11 @@ not_affine = claim("not-affine")
 def velocity_bends(marginal_velocity, t, x, a, s):
     """For t > 0, u at 0, x and 2x is off one line, wherever the exact bend exceeds rounding."""
     origin, near, far = (marginal_velocity(t, at, a=a, sigma_min=s) for at in (0, x, 2 * x))
-    bend = far - 2 * near + origin
-    # The exact bend lies within the interval, so beyond the interval's length it keeps 0 out.
-    require_testable(abs(exact_gap(t, x, a=a, sigma_min=s)) > 2 * bend.radius)
-    require_apart(bend, 0)
+    bend, gap = far - 2 * near + origin, exact_gap(t, x, a=a, sigma_min=s)
+    if abs(gap) > 2 * bend.radius:  # an interval that holds the gap is then too short to hold 0
+        require_apart(bend, 0)
+    else:  # rounding may hide the bend, so the case counts only if it shows all the same
+        require_testable(abs(float(bend) - gap) < abs(gap) / 2)
 
 
 @not_affine

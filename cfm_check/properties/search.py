@@ -14,6 +14,9 @@ from hypothesis.strategies import SearchStrategy
 
 from cfm_check.errors import describe
 
+# Past this, a property that sets nearly every case aside gives up.
+ATTEMPTS_PER_CASE = 20
+
 
 class Untestable(Exception):
     """The statement says nothing about this case, or floats cannot show it. The case does not count."""
@@ -45,7 +48,7 @@ def search(
     strategy: SearchStrategy[Any], test: Callable[[Any], object], *, cases: int, shrinks: int, seed: str
 ) -> Outcome:
     """Try `test` on `cases` cases, and after a failure on at most `shrinks` more, to find a simpler one."""
-    outcome = Outcome()
+    outcome, attempts = Outcome(), ATTEMPTS_PER_CASE * cases
 
     # Every setting is given, since a profile of the user's, or a CI variable, would supply the rest.
     @hypothesis.settings(
@@ -63,11 +66,11 @@ def search(
     @hypothesis.seed(seed)
     @hypothesis.given(strategy)
     def attempt(case: Any) -> None:
-        nonlocal shrinks
-        if shrinking := bool(outcome.failure):
-            if shrinks == 0:
-                raise _Enough
-            shrinks -= 1
+        nonlocal attempts
+        if attempts == 0:
+            raise _Enough
+        attempts -= 1
+        shrinking = bool(outcome.failure)
         try:
             test(case)
         except Untestable:
@@ -77,7 +80,8 @@ def search(
                 str(error) if isinstance(error, AssertionError) and str(error) else describe(error)
             )
             outcome.case = case
-            outcome.cases += not shrinking
+            if not shrinking:
+                outcome.cases, attempts = outcome.cases + 1, shrinks
             raise AssertionError from None
         outcome.cases += not shrinking
 
