@@ -6,6 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cfm_check.report import Check as Check
     from cfm_check.report import Report as Report
+    from cfm_check.user_code.convention import Convention as Convention
+    from cfm_check.user_code.conversion import check_conversion as check_conversion
+    from cfm_check.user_code.identify import identify as identify
+    from cfm_check.user_code.likelihood import check_likelihood as check_likelihood
+    from cfm_check.user_code.model import check_model as check_model
+    from cfm_check.user_code.path import check_path as check_path
+    from cfm_check.user_code.sampler import check_sampler as check_sampler
 
 # A name's module loads on first use, so that no check pays for the libraries of another.
 _HOMES = {

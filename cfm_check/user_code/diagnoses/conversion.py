@@ -1,0 +1,122 @@
+"""Why a conversion is wrong."""
+
+from itertools import permutations
+
+import numpy as np
+
+from cfm_check.user_code.convention import PREDICTIONS, Convention
+from cfm_check.user_code.diagnoses import rows
+from cfm_check.user_code.diagnoses.table import explain, explains
+from cfm_check.user_code.diagnoses.wording import factors_seen, multiple, neighbours, right_if, sigma_min_seen
+from cfm_check.user_code.subject import Subject
+from cfm_check.user_code.trials.conversion import ConversionTrial
+from cfm_check.user_code.trials.linear import rms
+from cfm_check.user_code.trials.path import awkward_batches
+from cfm_impl.mixture import Linear
+
+
+@explains("conversion does not run")
+def time_on_another_axis(subject: Subject, convention: Convention, source: str, target: str) -> str | None:
+    """With a batch as large as a dimension, the broadcast that raised goes through."""
+    for count in awkward_batches(subject):
+        if text := explain(
+            "batch of a conversion", ConversionTrial(subject, convention, source, target, count)
+        ):
+            return text
+    return None
+
+
+@explains("batch of a conversion", "conversion")
+def times_misplaced(trial: ConversionTrial) -> str | None:
+    if len(trial.arguments["t"]) != len(trial.t):
+        trial = ConversionTrial(trial.subject, trial.convention, trial.source, trial.target, 11)
+    return rows.misplaced_times(trial.result, trial.subject.shape)
+
+
+@explains("batch of a conversion", "conversion")
+def rows_mixed(trial: ConversionTrial) -> str | None:
+    return rows.depends_on_others(trial.call, trial.arguments, trial.subject.framework.eps)
+
+
+@explains("conversion")
+def sign_flipped(trial: ConversionTrial) -> str | None:
+    flipped = trial.result.equals(-trial.result.want)
+    return f"the result is minus the {trial.target}: its sign is wrong" if flipped else None
+
+
+@explains("conversion")
+def another_sigma_min(trial: ConversionTrial) -> str | None:
+    refitted, declared = trial.result.refitted, trial.convention.schedule
+    found = refitted.convention.schedule
+    if isinstance(found, Linear) and isinstance(declared, Linear) and found != declared and refitted.holds:
+        return f"σ_min {sigma_min_seen(found, declared)}"
+    return None
+
+
+@explains("conversion")
+def power_of_sigma(trial: ConversionTrial) -> str | None:
+    result = trial.result
+    alpha, sigma, *_ = result.coefficients
+    for text, factor in {
+        "times σ": sigma,
+        "over σ": 1 / sigma,
+        "times σ²": sigma**2,
+        "over σ²": sigma**-2.0,
+        "times α": alpha,
+        "over α": 1 / alpha,
+    }.items():
+        for sign, word in ((1, ""), (-1, "minus ")):
+            if result.equals(sign * factor * result.want, slack=np.maximum(factor, 1)):
+                return f"the result is {word}the {trial.target} {text}: it has the wrong power of {text.split()[1][0]}"
+    return None
+
+
+@explains("conversion")
+def another_convention(trial: ConversionTrial) -> str | None:
+    declared = trial.convention
+    for other in neighbours(declared, predicts=()):
+        result = ConversionTrial(trial.subject, other, trial.source, trial.target).result
+        same_family = type(other.schedule) is type(declared.schedule) and other.schedule != declared.schedule
+        if not same_family and result.finite[~result.at_end].all() and result.holds:
+            clock = "this is the other clock's formula; " * (other.noise_at != declared.noise_at)
+            return clock + right_if(other, declared, "it" if clock else "this")
+    return None
+
+
+@explains("conversion")
+def another_conversion(trial: ConversionTrial) -> str | None:
+    if trial.result.equals(trial.result.v) and trial.source != trial.target:
+        return f"the {trial.source} is returned as it came"
+    for source, target in permutations(PREDICTIONS, 2):
+        if (source, target) != (trial.source, trial.target) and trial.read_as(source, target).holds:
+            return f"this converts {source} to {target}: pass source={source!r}, target={target!r}"
+    return None
+
+
+@explains("conversion")
+def one_term_off(trial: ConversionTrial) -> str | None:
+    result = trial.result
+    p, q = result.factors(result.coefficients)
+    first, second, inner = p * result.u, q * result.v, ~result.at_end
+    error = rms((result.got - result.want)[inner & result.finite])
+    parts = {
+        "the result": (0 * first, result.want),
+        f"the term in the {trial.source}": (first, second),
+        "the term in x": (second, first),
+    }
+    for name, (kept, part) in parts.items():
+        factor = multiple((result.got - kept)[inner], part[inner])
+        values = kept + factor * part
+        if (
+            result.equals(values, slack=max(1, abs(factor)))
+            and 2 * rms((result.got - values)[inner & result.finite]) < error
+        ):
+            if abs(factor) < 1e-4 or abs(factor + 1) < 0.02:
+                return f"{name} is missing" if factor > -0.5 else f"{name} has the wrong sign"
+            return f"{name} is {factor:.4g} times what it should be"
+    return None
+
+
+@explains("conversion")
+def other_factors(trial: ConversionTrial) -> str | None:
+    return factors_seen(trial.result, "the result", ("x", trial.source))

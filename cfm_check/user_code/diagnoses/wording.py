@@ -1,0 +1,91 @@
+"""Phrases that several explanations share."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from cfm_check.user_code.convention import PREDICTIONS, SCHEDULES, Convention
+from cfm_check.user_code.trials.linear import Comparison
+from cfm_impl.mixture import Linear
+
+
+def right_if(found: Convention, declared: Convention, what: str = "this") -> str:
+    """How a convention that fits differs from the one declared, and what to pass."""
+    return f"{what} is right if {differences(found, declared)}: pass {found.as_option()}"
+
+
+def differences(found: Convention, declared: Convention) -> str:
+    phrases = []
+    if found.noise_at != declared.noise_at:
+        phrases.append(f"noise is at t = {found.time(0):g}")
+    if found.time_scale != declared.time_scale:
+        phrases.append(f"the time scale is {found.time_scale:g}, not {declared.time_scale:g}")
+    if found.predicts != declared.predicts:
+        phrases.append(f"the prediction is the {found.predicts}, not the {declared.predicts}")
+    if found.schedule != declared.schedule:
+        phrase = f"the schedule is {found.schedule!r}"
+        if isinstance(found.schedule, Linear) and isinstance(declared.schedule, Linear):
+            phrase = f"it is σ_min that differs, which {sigma_min_seen(found.schedule, declared.schedule)}"
+        phrases.append(phrase)
+    return " and ".join(phrases)
+
+
+def sigma_min_seen(found: Linear, declared: Linear) -> str:
+    return f"looks like {found.sigma_min:g}, not {declared.sigma_min:g}"
+
+
+def neighbours(declared: Convention, **choices: tuple) -> Iterator[Convention]:
+    """The other usual conventions, fewest changes first. `choices` narrows or widens those of a field."""
+    usual = {
+        "noise_at": (0, 1),
+        "time_scale": (1, 1000),
+        "predicts": PREDICTIONS,
+        "schedule": (*SCHEDULES.values(),),
+    }
+    fields = {name: [getattr(declared, name), *values] for name, values in (usual | choices).items()}
+    others: list[Convention] = []
+    for values in product(*fields.values()):
+        if (other := replace(declared, **dict(zip(fields, values, strict=True)))) not in (declared, *others):
+            others.append(other)
+    return iter(
+        sorted(others, key=lambda other: sum(getattr(other, f) != getattr(declared, f) for f in fields))
+    )
+
+
+def multiple(got: np.ndarray, want: np.ndarray) -> float:
+    """The factor by which `want` comes nearest to `got`."""
+    rows = np.isfinite(got + want)
+    return float(np.divide((got * want)[rows].sum(), (want * want)[rows].sum()))
+
+
+def combination(p: float, q: float, names: tuple[str, str]) -> str:
+    """Such as "0.3·data − 0.7·noise"."""
+    p, q = (round(float(factor), 7) + 0 for factor in (p, q))
+    return f"{p:.5g}·{names[0]} {'−' if q < 0 else '+'} {abs(q):.5g}·{names[1]}".replace("-", "−", p < 0)
+
+
+def factors_seen(result: Comparison, what: str, names: tuple[str, str]) -> str | None:
+    """The factors at the worst time, beside the right ones, if the answer is such a combination at all."""
+    p, q, _ = result.seen
+    row = result.worst[0]
+    if (
+        not result.matches(p * result.u + q * result.v)[row]
+        or np.linalg.cond([result.u[row], result.v[row]]) > 1e3
+    ):
+        return None
+    right_p, right_q = (factor[row, 0] for factor in result.factors(result.coefficients))
+    seen, right = combination(p[row, 0], q[row, 0], names), combination(right_p, right_q, names)
+    return f"at t = {result.t[row, 0]:.4g} {what} is {seen}, where it should be {right}"
+
+
+def worst_element(result: Comparison) -> str:
+    row, column = result.worst
+    got, want = result.got[row, column], result.want[row, column]
+    return f"at t = {result.t[row, 0]:.6g}: got {got:.7g}, want {want:.7g}"
+
+
+def times(values: np.ndarray | list[float], most: int = 8) -> str:
+    """A short list of times."""
+    return ", ".join([f"{value:.4g}" for value in values[:most]] + ["..."] * (len(values) > most))
