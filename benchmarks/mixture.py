@@ -1,6 +1,6 @@
 """Time `MixturePath` against the same fields typed in torch, and print the tables of docs/mixtures.md.
 
-Run `python benchmarks/mixture.py`. It needs torch, and takes about a minute.
+Run `python benchmarks/mixture.py`. It needs torch, and takes a minute or two.
 """
 
 import math
@@ -127,7 +127,8 @@ def print_table(header, rows):
 
 def main():
     versions = f"numpy {np.__version__}, torch {torch.__version__}"
-    print(f"{cpuinfo.get_cpu_info()['brand_raw']}, {torch.get_num_threads()} threads, {versions}.\n")
+    method = f"threads: {torch.get_num_threads()}, wall time, best of {2 * ROUNDS}"
+    print(f"{cpuinfo.get_cpu_info()['brand_raw']}, {method}, {versions}.\n")
     print_table(
         ["speed over torch (our time)", *("{:,} points, K = {:,}, d = {}".format(*size) for size in SIZES)],
         [[label, *(compare(size, *case) for size in SIZES)] for label, case in CASES.items()],

@@ -127,6 +127,12 @@ def test_arguments_of_every_form():
     assert MixturePath([0], covariances=[[[0]]]).score(0.5, 1) == [-4]
 
 
+def test_an_integer_beside_a_float_is_not_rounded():
+    large = 2**60 + 1
+    assert MixturePath([[large, 0.5]], 1).score(1, [2**60, 0.5]) == [1, 0]
+    assert_digits(MixturePath([0, 0], [large, 0.5], [1, 0]).score(1, large), -1 / ctx.mpf(large))
+
+
 def test_a_covariance_may_be_off_by_rounding():
     path = MixturePath([[0, 0]], covariances=[[[4, 8 * Fraction(1, 10**11)], [0, -3e-11]]])
     assert_digits(path.score(0.5, [1, 0]), [-0.8, 3.2e-11], 8)

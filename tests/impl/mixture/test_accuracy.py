@@ -16,6 +16,8 @@ from tests.impl.mixture.cases import (
     pair,
 )
 
+pytestmark = pytest.mark.filterwarnings("error")
+
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
 @pytest.mark.parametrize("kind", KINDS)
@@ -97,6 +99,7 @@ def test_tails_whose_squares_overflow_give_no_nan(kind, t):
         got = getattr(path, field)(t, x)
         assert error(got[:1], getattr(path, field)(t, x[:1])) <= 1e-14
         assert (got[1:] == -np.inf).all() if field == "log_density" else np.isfinite(got).all()
+    np.testing.assert_allclose(path.score(t, x[1]) / 1e180, path.score(t, x[1] / 1e180), rtol=1e-12)
 
 
 def test_a_far_point_on_a_ridge_keeps_its_small_coordinate():

@@ -110,11 +110,12 @@ def test_points_of_all_methods_come_back_in_order(calls, monkeypatch, field, sca
     assert error(np.delete(got, 3, axis=0), np.delete(want, 3, axis=0)) <= 1e-12
 
 
-def test_a_shortlist_allows_for_the_rounding_of_its_logits(monkeypatch):
+@pytest.mark.parametrize("scales", [0, np.arange(18) * 1e-8], ids=["points", "unequal"])
+def test_a_shortlist_allows_for_the_rounding_of_its_logits(monkeypatch, scales):
     """Here they err by thousands of nats."""
     monkeypatch.setattr(fields, "SMALL_JOB", 0)
     means = np.repeat([[3e4, 1], [-3e4, 2]], 9, axis=0) + 1e-6 * cloud(18, 2)
-    path, exact = pair(means, arguments=(1e-6,))
+    path, exact = pair(means, arguments=(1e-6,), scales=scales)
     assert error_from_spec(path, exact, "score", 1, path.sample(1, 4)) <= 1e-9
 
 
@@ -198,6 +199,13 @@ def test_memory_holds_no_array_of_points_by_components(monkeypatch, t):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 4000 * 600 * 8 / 4
+
+
+@pytest.mark.parametrize(("x", "shifted"), [(124, False), (126, True), (-126, True)])
+def test_moderate_logits_are_not_shifted(x, shifted):
+    table, point = MixturePath([0.0, 2.0, -1.0])._fields.table, np.array([[x + 1.0]])
+    _, shift = Expanded(np, table, Moment(1, 0, 1, 0, 0), point, point).exponentials()
+    assert np.any(shift) == shifted
 
 
 def test_exp_stops_at_a_floor_below_the_top():

@@ -143,6 +143,20 @@ def test_blocks_shapes_and_rows_that_are_not_finite(monkeypatch, dim):
     assert path.transport(np.float32(x[0])).dtype == np.float32
 
 
+@pytest.mark.parametrize(("dim", "method", "want"), [(1, "_by_quantiles", [4, 1]), (2, "_by_solver", [5])])
+def test_a_block_is_as_large_as_its_arrays_allow(monkeypatch, dim, method, want):
+    sizes = []
+    monkeypatch.setattr(transport, "BLOCK", 12)
+    monkeypatch.setattr(transport, method, lambda fields, x, start, end: sizes.append(len(x)) or x)
+    MixturePath(MEANS[:, :dim]).transport(np.zeros((5, dim)))
+    assert sizes == want
+
+
+def test_a_far_particle_keeps_its_digits_on_the_way_in():
+    path = MixturePath([[1, 0], [-1, 0]], 1e-9)
+    np.testing.assert_allclose(path.transport([1e9, 2e9]), [2, 2], atol=1e-8, rtol=0)
+
+
 def test_no_time_passes():
     got = lopsided("points").transport(MEANS, 1, 1)
     assert (got == MEANS).all()
