@@ -11,7 +11,7 @@ from cfm_impl.mixture.blocks import in_blocks
 from cfm_impl.mixture.components import Components
 from cfm_impl.mixture.direct import Direct
 from cfm_impl.mixture.expanded import NARROW, Expanded, Table, is_accurate
-from cfm_impl.mixture.frameworks import Array, all_true, compiled, constant, namespace, place, read
+from cfm_impl.mixture.frameworks import Array, all_true, compiled, constant, device, namespace, read
 from cfm_impl.mixture.moment import Moment
 
 # Elements in the largest array of a block. numpy wants it in cache; torch and JAX want few calls.
@@ -24,7 +24,7 @@ NEGLIGIBLE = 75  # a component this many nats behind the best is left off the sh
 
 
 class Fields:
-    """A mixture's constants, kept for each dtype and device that has asked for them."""
+    """A mixture's constants, kept for each framework, dtype and device that has asked for them."""
 
     def __init__(self, components: Components, least_variance: float) -> None:
         self.components, self.least_variance = components, least_variance
@@ -36,7 +36,7 @@ class Fields:
 
     def evaluate(self, field: str, moment: Moment, x: Array) -> Array:
         """The field at the rows of x."""
-        if (key := place(x)) not in self._evaluators:
+        if (key := (namespace(x), x.dtype, device(x))) not in self._evaluators:
             self._evaluators[key] = Evaluator(self, x)
         return self._evaluators[key].fastest(field, moment, x)
 
@@ -129,7 +129,7 @@ class Evaluator:
         live = (logits >= top - (NEGLIGIBLE + 2 * (self.dim + 4) * self.eps * terms)).T  # for their rounding
 
         counts = live.sum(1)[:, None]
-        ranks = xp.arange(max(1, int(counts.max())), device=place(x)[1])
+        ranks = xp.arange(max(1, int(counts.max())), device=device(x))
         listed = xp.concat([xp.nonzero(live.reshape(-1))[0] % self.count, ranks[:1] - 1])
         return listed[xp.where(ranks < counts, counts.cumsum(0) - counts + ranks, -1)]
 

@@ -1,4 +1,4 @@
-"""What differs between numpy, torch and JAX. Nothing else in this package tells them apart."""
+"""What differs between numpy, torch and JAX."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -106,9 +106,9 @@ def compiled(function: Callable[..., Array], xp: Namespace, *static: str) -> Cal
     return jax.jit(function, static_argnames=static)
 
 
-def place(x: Array) -> tuple[Any, Any]:
-    """The dtype and device that constants need in order to meet x. JAX moves them by itself."""
-    return x.dtype, x.device if _is_torch(namespace(x)) else None
+def device(x: Array) -> Any:
+    """Where new arrays must be made in order to meet x. JAX moves them by itself."""
+    return x.device if _is_torch(namespace(x)) else None
 
 
 def constant(value: np.ndarray | None, x: Array) -> Array:

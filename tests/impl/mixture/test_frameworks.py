@@ -183,6 +183,14 @@ def test_jax_grad_through_a_shortlist(jax64, monkeypatch):
     assert error(got, path.score(0.9, x)) <= 1e-12
 
 
+def test_one_path_serves_every_framework_in_turn(torch, jax64):
+    path = lopsided("alike")
+    want = path.velocity(0.5, MEANS)
+    assert error(jax64.jit(lambda x: path.velocity(0.5, x))(MEANS), want) <= 1e-14
+    assert error(path.velocity(0.5, torch.tensor(MEANS)), want) <= 1e-14
+    np.testing.assert_array_equal(path.velocity(0.5, MEANS), want, strict=True)
+
+
 def test_jax_arguments(jax):
     path, x = lopsided("unequal", VariancePreserving()), jax.numpy.ones((2, 3))
     want = path.velocity(0.5, np.ones((2, 3)))
