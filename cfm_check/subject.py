@@ -104,18 +104,18 @@ class Subject:
 
     def at(self, function: str, arguments: Mapping[str, float], dtype: str) -> float:
         """The value at one point, or a `Fault`."""
-        value = self._call(function, arguments, dtype, *self._form(function, dtype)).item()
+        value = self._call(function, arguments, dtype, self._form(function, dtype)).item()
         if not math.isfinite(value) and self._is_python_code(function, dtype):
             # `math` gives float64s, which overflow on meeting a narrower argument. It is meant for floats.
             with suppress(Fault):
-                return self._call(function, arguments, dtype, (), ()).item()
+                return self._call(function, arguments, dtype, ((), ())).item()
         return value
 
     def on_arrays(self, function: str, arguments: Mapping[str, Any], dtype: str) -> Floats:
         """The values from one call, or a `Fault`. Arguments that are not arrays go as Python floats."""
         arrays = {name for name, value in arguments.items() if np.ndim(value)}
         shape = np.broadcast_shapes(*map(np.shape, arguments.values()))
-        return self._call(function, arguments, dtype, arrays, shape)
+        return self._call(function, arguments, dtype, (arrays, shape))
 
     def batch(self, function: str, arguments: Mapping[str, Floats], dtype: str) -> Floats:
         """The values at many points, in one call if the function allows. Where `at` would raise, NaN."""
@@ -136,7 +136,9 @@ class Subject:
             self._takes_arrays[key] = False
             probe = {name: PROBE[name] for name in FUNCTIONS[function]}
             with suppress(*USER_ERRORS):
-                self._takes_arrays[key] = np.size(self._raw(function, probe, dtype, names, (PROBE_SIZE,))) > 1
+                self._takes_arrays[key] = (
+                    np.size(self._raw(function, probe, dtype, (names, (PROBE_SIZE,)))) > 1
+                )
         return self._takes_arrays[key]
 
     def _is_python_code(self, function: str, dtype: str) -> bool:
@@ -151,21 +153,15 @@ class Subject:
             self._forms[function, dtype] = forms[0]  # if none works, this one shows the fault
             for form in forms:
                 with suppress(Fault):
-                    self._call(function, probe, dtype, *form)
+                    self._call(function, probe, dtype, form)
                     self._forms[function, dtype] = form
                     break
         return self._forms[function, dtype]
 
-    def _call(
-        self,
-        function: str,
-        arguments: Mapping[str, Any],
-        dtype: str,
-        typed: Collection[str],
-        shape: tuple[int, ...],
-    ) -> Floats:
+    def _call(self, function: str, arguments: Mapping[str, Any], dtype: str, form: Form) -> Floats:
+        _, shape = form
         try:
-            result = self._raw(function, arguments, dtype, typed, shape)
+            result = self._raw(function, arguments, dtype, form)
         except USER_ERRORS as error:
             problem = describe(error)
             if self.framework != "torch" and "Tensor" in problem:
@@ -180,14 +176,8 @@ class Subject:
             problem = f"{reprlib.repr(result)}, which is not made of real numbers"
         raise Fault(f"{pasteable(function, arguments, dtype)}\n  returned {problem}")
 
-    def _raw(
-        self,
-        function: str,
-        arguments: Mapping[str, Any],
-        dtype: str,
-        typed: Collection[str],
-        shape: tuple[int, ...],
-    ) -> Any:
+    def _raw(self, function: str, arguments: Mapping[str, Any], dtype: str, form: Form) -> Any:
+        typed, shape = form
         framework = _framework(self.framework, dtype)
 
         def fresh(value: Any) -> Any:

@@ -10,8 +10,9 @@ from cfm_check.properties.readings import Function, spec
 from cfm_check.properties.search import require_testable
 
 Field = Callable[[Approx, Approx], Approx]  # of t and x
-# Where a density's peak is neither too narrow for floats nor out of sight.
-RESOLVED = ("ordinary", "early", "late", "ends", "sigma_min=0", "large")
+# Where a density's peak is neither too narrow for floats nor out of sight. The ends are two places, and
+# count twice so that 50 quadratures reach both.
+RESOLVED = ("ordinary", "early", "late", "ends", "ends", "sigma_min=0", "large")
 
 
 def width(t: Approx | float, s: Approx) -> Approx:

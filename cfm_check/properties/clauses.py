@@ -48,14 +48,11 @@ def _examine(clauses: list[Clause], regions: Iterable[str], trial: Trial) -> Fin
     subject, readings = trial.subject, Readings(trial.subject, trial.dtype)
     offered: dict[str, object] = {name: readings.function(name) for name in subject.functions}
     offered |= {"exactly": readings.exactly, "nearest": readings.nearest, "floats": readings.floats}
-    asked = {clause: _asked(clause, FUNCTIONS) for clause in clauses}
-    ready = {
-        partial(clause, **{name: offered[name] for name in _asked(clause, offered)}): _asked(
-            clause, COORDINATES
-        )
-        for clause in clauses
-        if all(name in offered for name in asked[clause])
-    }
+    ready = {}  # each clause that can run, given all but the point, and the coordinates that it takes
+    for clause in clauses:
+        if set(_asked(clause, FUNCTIONS)) <= set(subject.functions):
+            given = {name: offered[name] for name in _asked(clause, offered)}
+            ready[partial(clause, **given)] = _asked(clause, COORDINATES)
     tested = set()
 
     def test(point: Point) -> None:
@@ -74,7 +71,7 @@ def _examine(clauses: list[Clause], regions: Iterable[str], trial: Trial) -> Fin
         tested.add(tuple(values.values()))
         require_testable(whole)
 
-    functions = dict.fromkeys(name for names in asked.values() for name in names)
+    functions = dict.fromkeys(name for clause in clauses for name in _asked(clause, FUNCTIONS))
     strategy = points([*functions], trial.dtype, subject.limits(trial.dtype, None), regions)
     outcome = shrunk(trial, trial.search(strategy, test, shrink=False), test)
     missing = ", ".join(name for name in functions if name not in offered)

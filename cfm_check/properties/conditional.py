@@ -18,7 +18,7 @@ from cfm_check.properties.calculus import RESOLVED, integral, normal, require_co
 from cfm_check.properties.clauses import QUADRATURES, claim
 from cfm_check.properties.search import require_testable
 
-QUANTILES = [NormalDist().inv_cdf((k + 0.5) / 6) for k in range(6)]
+QUANTILES = [NormalDist().inv_cdf(level) for level in (1e-5, 0.02, 0.35, 0.6, 0.9, 0.999)]
 
 positive = claim("sigma-positive")
 

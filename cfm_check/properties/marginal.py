@@ -158,6 +158,14 @@ def velocity_is_the_posterior_mean(marginal_velocity, t, x, a, s):
 
 
 @velocity
+def velocity_weighs_the_two_fields(marginal_velocity, conditional_velocity, t, x, a, s):
+    """u is the mean of u(x | ±a) under the posterior weights (1 ± tanh y)/2."""
+    got, h = marginal_velocity(t, x, a=a, sigma_min=s), tanh(tanh_argument(t, x, a, s))
+    plus, minus = (conditional_velocity(t, x, x1=end, sigma_min=s) for end in (a, -a))
+    require_equal(got, ((1 + h) * plus + (1 - h) * minus) / 2)
+
+
+@velocity
 def velocity_follows_from_the_mean(marginal_velocity, posterior_mean, t, x, a, s):
     """u = cx + m/σ, with c = (s − 1)/σ."""
     got, m = marginal_velocity(t, x, a=a, sigma_min=s), posterior_mean(t, x, a=a, sigma_min=s)
