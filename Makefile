@@ -24,7 +24,7 @@ test-peers: .venv/has-peers
 test-browser: .venv/has-test
 	$(BIN)/pytest -q -m browser
 
-mutants: .venv/has-dev
+mutants: .venv/has-dev .venv/has-peers
 	rm -rf mutants
 	$(BIN)/mutmut run
 	$(BIN)/python tests/mutants/score.py

@@ -24,10 +24,10 @@ def exact(name: str, value: Any) -> Fraction | None:
         top, bottom = int(value.numerator), int(value.denominator)
         _limit_exponent(name, top.bit_length() - bottom.bit_length())
         return Fraction(top, bottom)
-    if not (isinstance(value, numbers.Real) and hasattr(value, "as_integer_ratio")):
+    if not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be one real number, got {value!r}")
     try:
-        return Fraction(*value.as_integer_ratio())
+        return Fraction(*value.as_integer_ratio())  # type: ignore[attr-defined]  # every float type has it
     except (ValueError, OverflowError):
         return None
 

@@ -24,7 +24,8 @@ def settle(compute: Callable[[Context], Real], bits: int) -> mpf:
         low, high = bounds_of(compute(Context(bits + guard)), bits + guard)
         width = libmp.mpf_sub(high, low, GUARD_BITS, libmp.round_ceiling)
         if low != libmp.fninf and libmp.mpf_le(libmp.mpf_shift(width, bits), libmp.mpf_abs(low)):
-            return mp.make_mpf(libmp.mpf_pos(low, bits + GUARD_BITS // 2, libmp.round_nearest))
+            # Rounded, so that a value with few bits, such as 2, comes out as itself.
+            return mp.make_mpf(libmp.mpf_pos(low, bits, libmp.round_nearest))
         guard *= 3
     raise ArithmeticError(f"no digit is certain: more than {guard // 3} bits cancel")
 

@@ -25,12 +25,13 @@ print(hashlib.sha256(np.array(values).tobytes()).hexdigest())
     assert len(digests) == 1
 
 
-def test_importing_loads_nothing_heavier_than_numpy():
-    script = (
-        "import sys, numpy; before = set(sys.modules); import cfm_impl; print(*set(sys.modules) - before)"
-    )
-    loaded = {
-        name.partition(".")[0]
-        for name in subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    }
+def test_cfm_impl_loads_nothing_heavier_than_numpy():
+    script = """
+import sys, numpy
+before = set(sys.modules)
+import cfm_impl
+cfm_impl.MixturePath([1, 2]).velocity(0.5, [0])
+print(*{name.partition(".")[0] for name in set(sys.modules) - before})
+"""
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert loaded - sys.stdlib_module_names <= {"cfm_impl", "numpy"}

@@ -82,6 +82,9 @@ class Ball:
         """With `top / bottom` more error."""
         return Ball(self.top, self.bottom, self.error - (-top * self.bottom // bottom))
 
+    def below(self, limit: int) -> bool:
+        return self.top + self.error < limit * self.bottom
+
     def right_to(self, bits: int) -> bool:
         return self.error << bits <= abs(self.top) or self.error << NEGLIGIBLE_BITS <= self.bottom
 
@@ -102,15 +105,14 @@ class BallOps:
         return self._enclose(_libmp().mpf_pi(self.bits))
 
     def tanh(self, v: Ball) -> Ball:
-        if abs(v.top) - v.error > self.bits * v.bottom:  # within 2·exp(−2·bits) of ±1
-            one = 1 << 2 * self.bits
-            return Ball(one if v.top > 0 else -one, one, 1)
+        if (-abs(v)).below(-self.bits):  # within 2·exp(−2·bits) of ±1
+            return Ball(v.top // abs(v.top) << 2 * self.bits, 1 << 2 * self.bits, 1)
         return self._apply(_libmp().mpf_tanh, v).widened(v.error, v.bottom)
 
     def exp(self, v: Ball) -> Ball:
         """For a v known to within 1."""
         depth = self.bits + NEGLIGIBLE_BITS
-        if v.top + v.error < -depth * v.bottom:
+        if v.below(-depth):
             return Ball(0, 1 << depth, 1)
         # exp magnifies its argument's rounding by |v|.
         value = self._apply(_libmp().mpf_exp, v, extra=(v.top // v.bottom).bit_length())
@@ -122,7 +124,7 @@ class BallOps:
         return self._apply(_libmp().mpf_log, v).widened(v.error, v.top - v.error).widened(1, 1 << self.bits)
 
     def softplus(self, v: Ball) -> Ball:
-        if v.top + v.error < -self.bits * v.bottom:
+        if v.below(-self.bits):
             return Ball(0, 1 << self.bits, 1)
         return self.log(1 + self.exp(v))
 

@@ -1,5 +1,7 @@
 """`MixturePath`: the public methods, and the checks of their arguments."""
 
+from __future__ import annotations
+
 from numbers import Integral
 
 import numpy as np

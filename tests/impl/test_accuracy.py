@@ -15,6 +15,8 @@ BUDGETS = {"float64": 4, "float32": 1, "float16": 1}
 # Enough for an array to stay on each rung in turn, instead of going straight to the exact one.
 COPIES = 12
 
+pytestmark = pytest.mark.filterwarnings("error")
+
 
 def points(name, dtype, each, seed):
     rng = np.random.default_rng(seed)

@@ -5,6 +5,7 @@ import itertools
 import pickle
 import random
 from fractions import Fraction
+from typing import Any
 
 import mpmath
 import numpy as np
@@ -95,7 +96,11 @@ def test_the_global_precision_is_neither_read_nor_changed():
 def test_a_public_function_looks_like_one(monkeypatch):
     function = public(definitions.posterior_mean)
     monkeypatch.setattr(cfm_spec, "posterior_mean", function)
-    assert function.__name__ == "posterior_mean"
+    assert (function.__module__, function.__name__, function.__annotations__["args"]) == (
+        "cfm_spec",
+        "posterior_mean",
+        Any,
+    )
     assert function(0.5, 1, a=2, sigma_min=0) == function(x=1, t=0.5, a=2, sigma_min=0, digits=50)
     assert function(0.5, 1, a=2, sigma_min=0) != function(0.5, 1, a=2, sigma_min=0, digits=5)
     assert mpmath.isnan(function(0.5, mpmath.nan, a=2, sigma_min=0))

@@ -57,6 +57,10 @@ def test_a_result_is_settled_only_once_its_bounds_agree():
     assert float(settle(lambda ctx: tiny / (ctx.exp(tiny) - 1), 60)) == 1.0  # at first, a division by ±0
 
 
+def test_a_short_value_comes_out_as_itself():
+    assert [settle(lambda ctx, n=n: n * ctx.pi / ctx.pi, 30) for n in (3, -3)] == [3, -3]
+
+
 def test_a_hidden_zero_raises_rather_than_guess():
     with pytest.raises(ArithmeticError, match=r"^no digit is certain: more than 87480 bits cancel$"):
         settle(lambda ctx: ctx.pi - ctx.pi, 10)

@@ -8,8 +8,9 @@ import pytest
 
 import cfm_spec
 from cfm_spec.enclosure import Enclosure, bounds_of
-from cfm_spec.mixture import Cosine, Linear, MixturePath, VariancePreserving
+from cfm_spec.mixture import Cosine, Linear, MixturePath, VariancePreserving, definitions
 from cfm_spec.mixture.arithmetic import MixtureContext
+from tests.handing_on import first_arguments
 
 ctx = mpmath.MPContext()
 ctx.dps = 75
@@ -198,3 +199,9 @@ def test_bad_arguments(call, message):
     with pytest.raises(TypeError if "must be one" in message else ValueError) as caught:
         call()
     assert str(caught.value) == message
+
+
+def test_the_divergence_hands_on_its_context(monkeypatch):
+    seen = first_arguments(definitions, "ctx", monkeypatch)
+    MixturePath(MEANS).divergence(0.5, X)
+    assert {type(context) for context in seen} == {MixtureContext}

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from cfm_impl.ladder import series, tables
@@ -62,6 +63,13 @@ def test_a_quotient_needs_a_firm_divisor(ops):
     assert ops.sure
     ops.firm(number(ops, -4.0, 2, 129, math.inf))
     assert not ops.sure
+
+
+def test_the_sign_of_a_pair_is_that_of_its_sum(ops):
+    assert [sum(abs(Bounded(ops, pair)).pair) for pair in np.array([[[1.0], [-3.0]], [[0.0], [2.0]]])] == [
+        2,
+        2,
+    ]
 
 
 def test_signs_and_powers_of_two_add_no_error(ops):

@@ -62,7 +62,7 @@ def test_omp_num_threads_caps_the_threads(asked, want, monkeypatch):
 @pytest.mark.parametrize(("processors", "want"), [(None, 1), (3, 3), (64, 4)])
 def test_without_affinity_the_processor_count_serves(processors, want, monkeypatch):
     monkeypatch.delattr(os, "sched_getaffinity", raising=False)
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
     monkeypatch.setattr(os, "cpu_count", lambda: processors)
     assert chunks.thread_limit() == want
 

@@ -38,6 +38,22 @@ def test_signs_and_integers():
     assert ends(Ball(5)) == [5, 5]
 
 
+def test_below_means_all_of_the_ball():
+    assert [Ball(-7, 2, 1).below(limit) for limit in (-4, -3, -2)] == [False, False, True]
+
+
+def test_a_wide_argument_is_allowed_for():
+    low, high = ends(BallOps(BITS).log(Ball(4, 1, 3)))
+    assert low <= 0 < math.log(7) <= high
+
+
+def test_exp_rounds_a_large_argument_finely_enough():
+    with mpmath.workprec(300):
+        for top in range(10**6, 10**6 + 9):
+            low, high = map(mpmath.mpmathify, ends(BallOps(BITS).exp(Ball(top, 7))))
+            assert low <= mpmath.exp(mpmath.mpf(top) / 7) <= high
+
+
 def test_a_divisor_must_exclude_zero():
     assert ends(Ball(1).reciprocal()) == [1, 1]
     with pytest.raises(ZeroDivisionError, match=r"^the divisor may be zero$"):

@@ -1,8 +1,6 @@
 """What `MixturePath` takes, gives back and refuses."""
 
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -166,14 +164,3 @@ def test_a_path_that_has_been_used_can_be_pickled():
     path = lopsided("unequal")
     want = path.velocity(0.5, MEANS)
     assert (pickle.loads(pickle.dumps(path)).velocity(0.5, MEANS) == want).all()
-
-
-def test_numpy_fields_load_nothing_heavier_than_numpy(tmp_path):
-    code = (
-        "import sys; from cfm_impl.mixture import MixturePath; MixturePath([1, 2]).velocity(0.5, [0]);"
-        "print(sorted({'scipy', 'array_api_compat', 'torch', 'jax', 'threadpoolctl'} & set(sys.modules)))"
-    )
-    assert (
-        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout
-        == "[]\n"
-    )
