@@ -12,6 +12,8 @@ Status = Literal["passed", "failed", "undecided", "skipped"]
 
 # The upper ends, in ULP, of the classes that a precision check's histogram counts and its map numbers.
 ULP_CLASSES = (0.5, 1, 4, 16, 100, 1e3, 1e4, 1e6, 1e9, math.inf)
+# An error past this many ULP counts as a loss of digits, and is pointed out.
+NOTABLE_ULP = 4
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,8 @@ from typing import Any
 
 from cfm_check.render.outline import Cell, Table, label, status_of
 from cfm_check.render.text import figure, percent
-from cfm_check.report import ULP_CLASSES, Check, Report, Status
+from cfm_check.report import NOTABLE_ULP, ULP_CLASSES, Check, Report, Status
 
-# Past this many ULP, more than the last digit is wrong.
-NOTABLE_ULP = 4
 CLASS_NAMES = [
     *(f"≤ {figure(end) if end > 100 else end}" for end in ULP_CLASSES[:-1]),
     f"> {figure(ULP_CLASSES[-2])}",
@@ -151,16 +149,25 @@ def distribution_table(pool: Pool) -> Table:
 def regions_table(pool: Pool, *, brief: bool = False) -> Table:
     """A row for each check of one function. The brief form fits a terminal."""
     header = ["dtype", "region", "points", "median", "99%", "worst", "rounded", "condition"]
-    more = ["NaN", "inf", "wrong sign", "textbook median", "textbook 99%", "textbook worst", "worst input"]
+    more = [
+        "measured",
+        "NaN",
+        "inf",
+        "wrong sign",
+        "textbook median",
+        "textbook 99%",
+        "textbook worst",
+        "worst input",
+    ]
     rows = []
-    for check in pool.checks:
+    for check in (check for group in pool.by("dtype").values() for check in group.checks):
         f = check.figures
         row = [
             *map(Cell, (f["dtype"], f["region"], f"{check.cases:,}")),
             *(Cell(figure(f[name])) for name in ("median_ulp", "p99_ulp")),
             _worst(Pool([check])),
             *map(Cell, (percent(f["correctly_rounded"]), figure(f["condition"]))),
-            *(Cell(f"{f[name]:,}") for name in ("nan", "infinite", "wrong_sign")),
+            *(Cell(f"{f[name]:,}") for name in ("measured", "nan", "infinite", "wrong_sign")),
             *(Cell(figure(f["textbook"][name])) for name in ("median_ulp", "p99_ulp", "worst_ulp")),
             Cell(f["call"], "code"),
         ]
