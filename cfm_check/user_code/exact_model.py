@@ -69,6 +69,10 @@ class ExactField:
         return like((prediction + 0 * progress[..., None]).reshape(x.shape), x)  # a NaN in t gives NaN
 
 
+def call_limit(steps: int) -> int:
+    return CALLS_AT_LEAST + CALLS_PER_STEP * steps
+
+
 class _Stop(BaseException):
     """Passes through the user's `except Exception`."""
 

@@ -10,9 +10,7 @@ from cfm_check.user_code.diagnoses.table import explain, explains
 from cfm_check.user_code.diagnoses.wording import factors_seen, multiple, neighbours, right_if, sigma_min_seen
 from cfm_check.user_code.subject import Subject
 from cfm_check.user_code.trials.conversion import ConversionTrial
-from cfm_check.user_code.trials.linear import rms
 from cfm_check.user_code.trials.path import awkward_batches
-from cfm_impl.mixture import Linear
 
 
 @explains("conversion does not run")
@@ -46,11 +44,7 @@ def sign_flipped(trial: ConversionTrial) -> str | None:
 
 @explains("conversion")
 def another_sigma_min(trial: ConversionTrial) -> str | None:
-    refitted, declared = trial.result.refitted, trial.convention.schedule
-    found = refitted.convention.schedule
-    if isinstance(found, Linear) and isinstance(declared, Linear) and found != declared and refitted.holds:
-        return f"σ_min {sigma_min_seen(found, declared)}"
-    return None
+    return sigma_min_seen(trial.result)
 
 
 @explains("conversion")
@@ -79,7 +73,11 @@ def another_convention(trial: ConversionTrial) -> str | None:
         same_family = type(other.schedule) is type(declared.schedule) and other.schedule != declared.schedule
         if not same_family and result.finite[~result.at_end].all() and result.holds:
             clock = "this is the other clock's formula; " * (other.noise_at != declared.noise_at)
-            return clock + right_if(other, declared, "it" if clock else "this")
+            text, also = (
+                clock + right_if(other, declared, "it" if clock else "this"),
+                another_conversion(trial),
+            )
+            return f"{text}\nor, under the convention given, {also}" if also else text
     return None
 
 
@@ -98,7 +96,6 @@ def one_term_off(trial: ConversionTrial) -> str | None:
     result = trial.result
     p, q = result.factors(result.coefficients)
     first, second, inner = p * result.u, q * result.v, ~result.at_end
-    error = rms((result.got - result.want)[inner & result.finite])
     parts = {
         "the result": (0 * first, result.want),
         f"the term in the {trial.source}": (first, second),
@@ -107,10 +104,7 @@ def one_term_off(trial: ConversionTrial) -> str | None:
     for name, (kept, part) in parts.items():
         factor = multiple((result.got - kept)[inner], part[inner])
         values = kept + factor * part
-        if (
-            result.equals(values, slack=max(1, abs(factor)))
-            and 2 * rms((result.got - values)[inner & result.finite]) < error
-        ):
+        if result.equals(values, slack=max(1, abs(factor))):
             if abs(factor) < 1e-4 or abs(factor + 1) < 0.02:
                 return f"{name} is missing" if factor > -0.5 else f"{name} has the wrong sign"
             return f"{name} is {factor:.4g} times what it should be"

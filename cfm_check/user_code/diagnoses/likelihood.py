@@ -33,7 +33,8 @@ def another_convention(trial: LikelihoodTrial) -> str | None:
             except Fault:
                 continue
             if estimate.equals(trial.want):
-                return right_if(other, trial.convention)
+                wrong_way = "time runs the wrong way; " * (other.noise_at != trial.convention.noise_at)
+                return wrong_way + right_if(other, trial.convention)
     return None
 
 

@@ -1,8 +1,10 @@
 """Why a path's x_t, or its target, is wrong."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from cfm_check.user_code.convention import Convention
+from cfm_check.user_code.convention import PREDICTIONS, Convention
 from cfm_check.user_code.diagnoses import rows
 from cfm_check.user_code.diagnoses.table import explain, explains
 from cfm_check.user_code.diagnoses.wording import (
@@ -16,7 +18,6 @@ from cfm_check.user_code.subject import Subject
 from cfm_check.user_code.trials.linear import Comparison, rms
 from cfm_check.user_code.trials.path import PathTrial, awkward_batches
 from cfm_check.user_code.trials.search import follow
-from cfm_impl.mixture import Linear
 
 NAMES = ("data", "noise")
 
@@ -73,25 +74,13 @@ def x_follows_another_convention(trial: PathTrial) -> str | None:
     if other is None or other.convention == declared:
         return None
     found = other.convention
-    if not whole:
-        other = PathTrial.over(
-            trial.subject, found := Convention(**vars(found) | {"predicts": declared.predicts})
-        )
-        why = explain("target", other) or f"the target is not {_wanted(found)}"
-        return (
-            None if found == declared else f"x_t is right if {differences(found, declared)}; but then {why}"
-        )
-    if (
-        isinstance(found.schedule, Linear)
-        and isinstance(declared.schedule, Linear)
-        and _clock(found) == _clock(declared)
-    ):
-        return f"σ_min {sigma_min_seen(found.schedule, declared.schedule)}: pass {found.as_option()}"
-    return right_if(found, declared)
-
-
-def _clock(convention: Convention) -> tuple[int, float, str]:
-    return convention.noise_at, convention.time_scale, convention.predicts
+    if whole:
+        seen = replace(found, schedule=declared.schedule) == declared and sigma_min_seen(trial.x)
+        return f"{seen}: pass {found.as_option()}" if seen else right_if(found, declared)
+    if (found := replace(found, predicts=declared.predicts)) == declared:
+        return None
+    why = explain("target", PathTrial.over(trial.subject, found)) or f"the target is not {_wanted(found)}"
+    return f"x_t is right if {differences(found, declared)}; but then {why}"
 
 
 def _unexplained(result: Comparison) -> tuple[float, float]:
@@ -127,24 +116,32 @@ def read_at_another_time(trial: PathTrial) -> str | None:
     if not x.equals(alpha * x.u + sigma * x.v, slack=2) or abs(progress - x.progress)[x.worst[0], 0] < x.eps:
         return None
     told, used = x.t[x.worst[0], 0], convention.time(progress[x.worst[0], 0])
-    return f"the schedule is read at another time: at t = {told:.4g}, x_t is that of t = {used:.4g}"
+    return (
+        f"the schedule is read at another time: at t = {told:.4g}, x_t is that of t = {used:.4g}"
+        + _consistency(trial)
+    )
 
 
 @explains("x_t")
 def x_has_other_factors(trial: PathTrial) -> str | None:
     text = factors_seen(trial.x, "x_t", NAMES)
-    if text and trial.convention.predicts == "velocity" and _target_is_own_derivative(trial):
-        text += "\nthe target is dx/dt of this x_t, so it may be another schedule: pass it as Convention(schedule=...)"
-    return text
+    return text and text + _consistency(trial)
 
 
-def _target_is_own_derivative(trial: PathTrial) -> bool:
-    """By the trapezoid rule, on the factors seen."""
+def _consistency(trial: PathTrial) -> str:
+    """A further line if the target is dx/dt of the path's own x_t: by the trapezoid rule, on the factors seen."""
     order = np.argsort(trial.t)[3:-3]
     steps = np.diff(trial.t[order]) / trial.convention.time_scale
     factors, rates = (np.hstack(result.seen[:2])[order] for result in (trial.x, trial.target))
     sums = np.cumsum(steps[:, None] * (rates[1:] + rates[:-1]) / 2, axis=0)
-    return bool(abs(factors[1:] - factors[0] - sums).max() < 0.005)
+    agree = (
+        abs(factors[1:] - factors[0] - sums).max()
+        < 0.005
+        < abs(factors - np.hstack(trial.x.coefficients[:2])[order]).max()
+    )
+    if not (agree and trial.convention.predicts == "velocity"):
+        return ""
+    return "\nthe target is dx/dt of this x_t, so it may be another schedule: pass it as Convention(schedule=...)"
 
 
 @explains("target")
@@ -153,8 +150,8 @@ def target_is_a_familiar_slip(trial: PathTrial) -> str | None:
     wanted = _wanted(trial.convention)
     if target.equals(-target.want):
         return "the target is −dx/dt" if wanted == "dx/dt" else f"the target is minus {wanted}"
-    for predicts in ("velocity", "noise", "data", "score"):
-        found = Convention(**vars(trial.convention) | {"predicts": predicts})
+    for predicts in PREDICTIONS:
+        found = replace(trial.convention, predicts=predicts)
         if found != trial.convention and trial.target_under(found).holds:
             return f"the target is {_wanted(found)}, not {wanted}: if that is meant, pass {found.as_option()}"
     alpha, sigma, *_ = target.coefficients
@@ -171,25 +168,13 @@ def target_is_a_familiar_slip(trial: PathTrial) -> str | None:
         "−noise/σ²": -noise / sigma**2,
     }
     closest = min(slips, key=lambda text: rms(np.nan_to_num(target.got - slips[text])[~target.at_end]))
-    return (
-        f"the target is {closest}, and not {wanted}"
-        if target.equals(slips[closest]) and _beats(target, slips[closest])
-        else None
-    )
-
-
-def _beats(result: Comparison, values: np.ndarray) -> bool:
-    inner = result.finite & ~result.at_end
-    return 2 * rms((result.got - values)[inner]) < rms((result.got - result.want)[inner])
+    return f"the target is {closest}, and not {wanted}" if target.equals(slips[closest]) else None
 
 
 @explains("target")
 def target_has_another_sigma_min(trial: PathTrial) -> str | None:
-    refitted, declared = trial.target.refitted, trial.convention.schedule
-    found = refitted.convention.schedule
-    if isinstance(found, Linear) and isinstance(declared, Linear) and found != declared and refitted.holds:
-        return f"in the target, but not in x_t, σ_min {sigma_min_seen(found, declared)}"
-    return None
+    seen = sigma_min_seen(trial.target)
+    return seen and f"in the target, but not in x_t, {seen}"
 
 
 @explains("target")
@@ -197,7 +182,7 @@ def target_scaled(trial: PathTrial) -> str | None:
     target = trial.target
     factor = multiple(target.got[~target.at_end], target.want[~target.at_end])
     scaled = factor * target.want
-    if not (target.equals(scaled, slack=abs(factor)) and _beats(target, scaled)):
+    if not target.equals(scaled, slack=abs(factor)):
         return None
     text = f"the target is {factor:.4g} times {_wanted(trial.convention)}"
     per_t = abs(factor * trial.convention.time_scale - 1) < 0.02 and trial.convention.time_scale != 1

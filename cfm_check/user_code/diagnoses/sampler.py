@@ -25,6 +25,11 @@ def _half_dtype(values: np.ndarray) -> str | None:
     )
 
 
+def _telling_steps(trial: SamplerTrial) -> int:
+    """The step count at which to watch a sampler that misses the answer."""
+    return trial.worst_steps if trial.runs[trial.worst_steps].finite else 4
+
+
 @explains("flow", "law")
 def noise_returned(trial: SamplerTrial) -> str | None:
     unmoved = all(np.array_equal(run.samples, trial.noise) for run in trial.runs.values())
@@ -35,10 +40,12 @@ def noise_returned(trial: SamplerTrial) -> str | None:
 def another_convention(trial: SamplerTrial) -> str | None:
     """The times asked show the clock. What the sampler makes of the model's output is found by trying."""
     declared, first = trial.convention, trial.runs[RETRY_STEPS]
-    told = np.array(first.model.times or [np.nan])
-    for other in neighbours(declared):
+    told = np.array(trial.runs[STEPS[-1]].model.times or [np.nan])
+    # A plain ODE solver suits any schedule, and must not be excused by one that is flat where it errs.
+    plain = (path := trace(trial, _telling_steps(trial))) and path.reached is not None
+    for other in neighbours(declared, predicts=(), schedule=()) if plain else neighbours(declared):
         progress = other.progress(told)
-        if not (abs(progress[0]) < 0.1 and 0.7 < progress.max() < 2):
+        if not (abs(progress[0]) < 0.06 and 0.95 < progress.max() < 2):
             continue
         try:
             field = ExactField(other, trial.subject.shape)
@@ -88,13 +95,30 @@ def clipped(trial: SamplerTrial) -> str | None:
 
 
 @explains("flow", "law")
+def one_step_blows_up(trial: SamplerTrial) -> str | None:
+    if not (path := trace(trial, steps := trial.worst_steps)):
+        return None
+    sizes = np.sqrt(np.mean(path.moves**2, axis=1))
+    call = int(np.argmax(sizes > 10))
+    if not (10 < sizes[call] < np.inf and abs(path.progress[call] - 0.5) > 0.49 and np.median(sizes) < 0.1):
+        return None
+    return (
+        f"with {steps} steps, the state jumps by {sizes[call]:.2g} after the model's call at t = "
+        f"{path.told[call]:.6g}: something divides by nearly zero at that end of time"
+    )
+
+
+@explains("flow", "law")
 def clock_and_steps_disagree(trial: SamplerTrial) -> str | None:
-    steps = trial.worst_steps if trial.runs[trial.worst_steps].finite else 4
+    steps = _telling_steps(trial)
     if not (path := trace(trial, steps)) or path.reached is None:
         return None
     told, reached, total = path.progress, path.reached[:-1], path.reached[-1]
     gaps = abs(told - reached)
     if gaps.max() <= CLOCK_GAP:
+        # At the data's end the velocity can be x itself, so a rescaling reads as one outsized last step.
+        if not -CLOCK_GAP < total - reached[-1] < 3 * np.diff(reached).max(initial=0) + CLOCK_GAP:
+            return None
         end = trial.convention.time(total)
         cut = f"the steps {'stop at' if total < 1 else 'run on to'} t = {end:.3g}, not at {trial.convention.time(1):g}"
         return f"with {steps} steps, {cut}" if abs(total - 1) > CLOCK_GAP else None
@@ -175,13 +199,13 @@ def right_but_for_the_last_touch(trial: FlowTrial) -> str | None:
         return f"the samples are {scale:.3g} times the exact ones" + f", plus {shift:.2g}" * bool(
             abs(shift) > 0.02
         )
-    flat, exact = got.reshape(len(got), -1), want.reshape(len(got), -1)
-    nearest = np.array([abs(exact - row).sum(axis=1).argmin() for row in flat])
-    if len(set(nearest)) > 0.8 * len(flat) and trial.distances(got, want[nearest]).mean() <= trial.limit / 2:
-        return "the samples are right, but some come in the wrong rows"
-    wrong = np.flatnonzero(trial.distances(got, want).reshape(len(got), -1).mean(axis=1) > 3 * trial.limit)
-    if 0 < len(wrong) <= 2 and np.median(trial.distances(got, want)) < trial.limit / 4:
+    by_row = trial.distances(got, want).reshape(len(got), -1).mean(axis=1)
+    wrong = np.flatnonzero(by_row > trial.limit)
+    if 0 < len(wrong) <= 2 and np.median(by_row) < trial.limit / 4:
         return f"all rows are right but {' and '.join(map(str, wrong))}, of {len(got)}"
+    nearest = [abs(want - row).reshape(len(got), -1).sum(axis=1).argmin() for row in got]
+    if len(set(nearest)) > 0.8 * len(got) and trial.error(got[np.argsort(nearest)]) <= trial.limit:
+        return "the samples are right, but come in the wrong rows"
     return None
 
 
@@ -213,6 +237,8 @@ def noise_and_score_unbalanced(trial: LawTrial) -> str | None:
     needed, given = np.mean(kicks[inner] ** 2, axis=1).sum() / 2, pulls[inner].sum()
     # Whatever else drives the state shows as a part of the "kicks" that the velocity explains.
     astray = regress(kicks[inner], path.velocity[inner])[0].sum()
+    if rms(kicks[inner]) > 0.4:  # these are no small steps of a diffusion
+        return None
     if abs(astray) > 0.05 or abs(given - needed) < 0.03 + 0.15 * needed:
         return None
     if needed < 0.1 * abs(given):

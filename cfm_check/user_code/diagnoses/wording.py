@@ -17,23 +17,22 @@ def right_if(found: Convention, declared: Convention, what: str = "this") -> str
 
 
 def differences(found: Convention, declared: Convention) -> str:
-    phrases = []
-    if found.noise_at != declared.noise_at:
-        phrases.append(f"noise is at t = {found.time(0):g}")
-    if found.time_scale != declared.time_scale:
-        phrases.append(f"the time scale is {found.time_scale:g}, not {declared.time_scale:g}")
-    if found.predicts != declared.predicts:
-        phrases.append(f"the prediction is the {found.predicts}, not the {declared.predicts}")
-    if found.schedule != declared.schedule:
-        phrase = f"the schedule is {found.schedule!r}"
-        if isinstance(found.schedule, Linear) and isinstance(declared.schedule, Linear):
-            phrase = f"it is σ_min that differs, which {sigma_min_seen(found.schedule, declared.schedule)}"
-        phrases.append(phrase)
-    return " and ".join(phrases)
+    phrases = {
+        "noise_at": f"noise is at t = {found.time(0):g}",
+        "time_scale": f"the time scale is {found.time_scale:g}, not {declared.time_scale:g}",
+        "predicts": f"the prediction is the {found.predicts}, not the {declared.predicts}",
+        "schedule": f"the schedule is {found.schedule!r}",
+    }
+    return " and ".join(
+        text for name, text in phrases.items() if getattr(found, name) != getattr(declared, name)
+    )
 
 
-def sigma_min_seen(found: Linear, declared: Linear) -> str:
-    return f"looks like {found.sigma_min:g}, not {declared.sigma_min:g}"
+def sigma_min_seen(result: Comparison) -> str | None:
+    declared, found = result.convention.schedule, result.other_sigma_min
+    if found is None or not isinstance(declared, Linear):
+        return None
+    return f"σ_min looks like {found:g}, not {declared.sigma_min:g}"
 
 
 def neighbours(declared: Convention, **choices: tuple) -> Iterator[Convention]:

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from cfm_check.user_code.convention import Convention
-from cfm_check.user_code.exact_model import CALLS_AT_LEAST, CALLS_PER_STEP, ExactField, ExactModel
+from cfm_check.user_code.exact_model import ExactField, ExactModel
 from cfm_check.user_code.subject import Fault, Subject
-from cfm_check.user_code.trials.sampler import STEPS
 
 POINTS = 8
 COPIES = 512  # of each point in the batch, for a stochastic estimate
 CALLS = 24  # of the user's code, if it draws one probe for the whole batch
 STANDARD_ERRORS = 5
 LIMIT = 0.15  # in nats; for the gradient, of the score's RMS
-MAX_CALLS = CALLS_AT_LEAST + CALLS_PER_STEP * STEPS[-1]
+MAX_CALLS = 50_000  # of the model
 
 
 @dataclass(frozen=True)

@@ -108,8 +108,13 @@ class Comparison:
         return (abs(self.got - values) <= slack * self.allowed).all(axis=1) | ~self.finite
 
     def equals(self, values: np.ndarray, *, slack: float | np.ndarray = 1) -> bool:
-        """Whether `got` is `values` between the ends, where another formula may well be singular."""
-        return bool(self.finite.any() and (self.matches(values, slack=slack) | self.at_end).all())
+        """Whether `got` is `values`, and clearly nearer to them than to `want`.
+
+        The ends do not count: another formula may well be singular there.
+        """
+        inner = self.finite & ~self.at_end
+        nearer = inner.any() and 2 * rms((self.got - values)[inner]) < rms((self.got - self.want)[inner])
+        return bool(nearer and self.matches(values, slack=slack)[inner].all())
 
     @cached_property
     def holds(self) -> bool:
@@ -165,6 +170,14 @@ class Comparison:
         shortened = ([float(f"{value:.{digits}g}") for value in best.round(7)] for digits in range(1, 18))
         enough = 1.5 * rms(misfit(best)) + SINGLE_EPS / TOLERANCE
         return changed(next((values for values in shortened if rms(misfit(values)) <= enough), best))
+
+    @property
+    def other_sigma_min(self) -> float | None:
+        """The σ_min under which the answer holds, if it is not the convention's."""
+        schedule = self.refitted.convention.schedule
+        if self.refitted is self or not isinstance(schedule, Linear) or not self.refitted.holds:
+            return None
+        return schedule.sigma_min if schedule.sigma_min < 1 else None  # at 1, σ is simply left out
 
     def _at(self, progress: np.ndarray) -> Coefficients:
         return self.convention.coefficients(np.clip(progress, self.nudge, 1 - self.nudge))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cfm_check.user_code.convention import Convention
-from cfm_check.user_code.exact_model import CALLS_AT_LEAST, CALLS_PER_STEP, ExactField, ExactModel
+from cfm_check.user_code.exact_model import ExactField, ExactModel, call_limit
 from cfm_check.user_code.subject import Subject
 from cfm_check.user_code.trials.linear import rms
 
@@ -61,7 +61,7 @@ class SamplerTrial(ABC):
         max_calls: int | None = None,
         keep: int = 0,
     ) -> Run:
-        max_calls = max_calls or CALLS_AT_LEAST + CALLS_PER_STEP * steps
+        max_calls = max_calls or call_limit(steps)
         model = ExactModel(field or self.field, max_calls=max_calls, keep=keep)
         noise = self.noise if noise is None else noise
         samples = model.lend(self.subject, noise=noise, steps=steps)
@@ -115,9 +115,10 @@ class FlowTrial(SamplerTrial):
         if not all(run.finite for run in self.runs.values()):
             return None
         finest = self.runs[STEPS[-1]].samples
-        gaps = {steps: np.median(self.distances(run.samples, finest)) for steps, run in self.runs.items()}
-        floor = max(gaps[STEPS[-2]], self.subject.framework.eps / 4, 1e-13)
-        above = [steps for steps in STEPS if steps > 1 and gaps[steps] > 5 * floor]
+        gaps = {steps: abs(run.samples - finest).mean() / self.spread for steps, run in self.runs.items()}
+        # The rounding of the model's outputs averages out, as 1/√steps.
+        plateau, eps = 5 * gaps[STEPS[-2]], max(self.subject.framework.eps, 1e-12)
+        above = [steps for steps in STEPS[1:] if gaps[steps] > max(plateau, eps / (2 * steps**0.5))]
         counts = [steps for steps in above if 4 * steps >= above[-1]]
         if len(counts) < 3:
             return None
