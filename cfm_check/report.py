@@ -66,7 +66,9 @@ class Report:
             for check in self.checks
         )
         # One check a line keeps the file small, and lets diff and grep work on whole checks.
-        lines = ",\n".join(json.dumps(_strict(check), allow_nan=False) for check in checks)
+        lines = ",\n".join(
+            json.dumps(_strict(check), allow_nan=False, separators=(",", ":")) for check in checks
+        )
         return f'{json.dumps(_strict(head), allow_nan=False)[:-1]}, "checks": [\n{lines}\n]}}'
 
     def __repr__(self) -> str:

@@ -55,14 +55,16 @@ class Plan:
         ]
 
     def sweep(self) -> list[Task]:
-        """A task for each function, dtype and region, and one for each function's map, in the finest dtype."""
-        share = -(-self.points // len(REGIONS))
+        """A task for each function, dtype and region, and one for each function's map in the first dtype."""
         tasks: list[Task] = []
         for trial in self.trials:
+            # An exception at every point would take long, and show nothing more.
+            points = 1 if trial.is_broken else self.points
+            share = -(-points // len(REGIONS))
             tasks += [partial(sweep.region, trial, region, share) for region in REGIONS]
             tasks.append(partial(sweep.mixes, trial, share))
             if trial.dtype == self.trials[0].dtype:
-                tasks.append(partial(maps.chart, trial, maps.columns_for(self.points)))
+                tasks.append(partial(maps.chart, trial, maps.columns_for(points)))
         return tasks
 
     def hunt(self, swept: Sequence[Check]) -> list[Task]:
@@ -70,6 +72,7 @@ class Plan:
         return [
             partial(search, trial, trial.worst_inputs(swept), self.points)
             for trial in self.trials
+            if not trial.is_broken
             for search in hunt.SEARCHES
         ]
 

@@ -11,7 +11,7 @@ from cfm_check.subject import FUNCTIONS, USUAL_ARRAYS
 
 
 def any_mix(trial: Trial, rng: np.random.Generator) -> list[str]:
-    """The arguments to pass as arrays in one call. `cfm_impl` promises every mix, and others the usual ones."""
+    """Which arguments to pass as arrays: any for `cfm_impl`, and the usual ones for other subjects."""
     names = FUNCTIONS[trial.function]
     usual = USUAL_ARRAYS[rng.integers(len(USUAL_ARRAYS))]
     chosen = [name for name in names if (rng.random() < 0.5 if trial.subject.promises else name in usual)]

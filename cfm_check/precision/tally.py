@@ -68,7 +68,10 @@ class Tally:
 
     def check(self, region: str, stage: str, **more: Any) -> Check:
         """The verdict on all that was added, with its figures."""
-        trial, worst = self.trial, self.worst
+        trial = self.trial
+        if trial.is_broken and self.wrong is None:  # it fails even in a region that lies outside the box
+            self.add(trial.probe, sample=1)
+        worst = self.worst
         assert worst is not None
         condition = _short(condition_number(trial, worst.point))
         status, message, advice = judge(trial, worst, self.wrong, condition)
@@ -85,7 +88,7 @@ class Tally:
             "call": trial.call(worst.point, worst.arrays, worst.got),
             "condition": condition,
             "textbook": _distribution(
-                [reading.textbook_error for reading in self.sample], self.textbook_worst
+                [reading.textbook_error for reading in self.sample], _short(self.textbook_worst)
             ),
         }
         name = f"{trial.function}, {trial.dtype}, {region}"

@@ -12,7 +12,7 @@ import numpy as np
 import cfm_spec
 from cfm_check.floats import Floats
 from cfm_check.report import Check
-from cfm_check.subject import FUNCTIONS, Fault, Subject, pasteable
+from cfm_check.subject import FUNCTIONS, PROBE, Fault, Subject, pasteable
 
 # Arguments by name, as numbers of the dtype held in float64.
 Point = dict[str, float]
@@ -45,6 +45,15 @@ class Trial:
     dtype: str
     seed: int = 0
     budget: float | None = None
+
+    @property
+    def probe(self) -> Point:
+        return {name: PROBE[name] for name in FUNCTIONS[self.function]}
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether the function gives no number even at a harmless point."""
+        return not np.isfinite(self.values(self.probe)).all()
 
     def generator(self, region: str) -> np.random.Generator:
         """A stream of its own for each check, so that none depends on which others run, or where."""

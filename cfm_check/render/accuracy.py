@@ -82,7 +82,8 @@ class Pool:
         """The one check that says most: a failure if there is one, and otherwise a loss of digits.
 
         Checks come in order of dtype and then of region, and a fault is plainest in the first of each.
-        A loss is most worth telling where the stable form, typed in plain floats, would mend most of it.
+        A loss is most worth telling where the stable form, typed in plain floats, would mend most of it;
+        above all on the map, whose arguments are everyday ones.
         """
         if failures := [check for check in self.checks if check.status != "passed"]:
             return failures[0]
@@ -97,9 +98,10 @@ class Pool:
         return Errors(max(f["worst_ulp"] for f in figures), [n / sum(counts) for n in counts])
 
 
-def _worth_telling(check: Check) -> tuple[bool, float]:
-    gain = check.figures["worst_ulp"] / max(1, check.figures["stable_form_ulp"])
-    return NOTABLE_ULP < gain < math.inf, gain if gain > 0 else 0
+def _worth_telling(check: Check) -> tuple[bool, bool, float]:
+    gain = check.figures["worst_ulp"] / max(1, check.figures.get("stable_form_ulp", math.inf))
+    mended = NOTABLE_ULP < gain < math.inf
+    return mended, mended and "map" in check.figures, gain if gain > 0 else 0
 
 
 def findings(pool: Pool) -> list[Check]:
@@ -111,6 +113,16 @@ def findings(pool: Pool) -> list[Check]:
 def stable_forms(checks: Iterable[Check]) -> str:
     """The numpy code to which these checks point, each definition once."""
     return "\n".join(dict.fromkeys(code for check in checks for code in check.figures.get("stable_form", ())))
+
+
+def headline(pool: Pool) -> str:
+    """The worst error in each dtype, as a sentence."""
+    parts = [
+        f"{figure(group.subject.worst)} ULP in {dtype}"
+        + ("" if group.budget is None else f" (budget {group.budget:g})")
+        for dtype, group in pool.by("dtype").items()
+    ]
+    return f"The worst error seen is {', '.join(parts)}."
 
 
 def dtypes_table(pool: Pool) -> Table:

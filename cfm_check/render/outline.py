@@ -21,8 +21,10 @@ NOTES = {
     "precision": "Errors are observed against the exact value, in ULP: units of the spacing of floats there. "
     "0.5 is the best possible, and inf stands for a NaN or a false infinity. The textbook formulas run on "
     "the same points, which seek out hard cases.",
-    "regions": "“Rounded” is the share of points that are correctly rounded. “Condition” is the condition "
-    "number at the worst input: an error far above it is the formula's fault, and one near it the problem's.",
+    "regions": "Errors are in ULP. All points are screened, and a random sample and the worst are measured "
+    "against the spec. “Rounded” is the share that is correctly rounded. “Condition” is the condition number "
+    "at the worst input. An error far above it is the formula's fault. One near it is what rounding the "
+    "inputs would cost anyway.",
 }
 
 
@@ -62,6 +64,12 @@ def verdict(report: Report) -> Cell:
     return Cell("NOTHING CHECKED" if status == "skipped" else status.upper(), status)
 
 
+def claims_held(report: Report) -> str:
+    """How many of the claims in the report's table hold."""
+    found = [checks for claim in CLAIMS if (checks := [c for c in report.checks if claim in c.claims])]
+    return f"{sum(status_of(checks) == 'passed' for checks in found)} of {count(len(found), 'claim')} hold."
+
+
 def by_kind(report: Report) -> dict[str, list[Check]]:
     """The checks of each kind that the report holds, the kinds that bear on claims first."""
     kinds = dict.fromkeys([*EVIDENCE, *(check.kind for check in report.checks)])
@@ -84,10 +92,19 @@ def unclaimed(report: Report) -> list[Check]:
     return [c for c in report.checks if c.kind in EVIDENCE and not CLAIMS.keys() & c.claims]
 
 
-def checks_table(checks: Iterable[Check]) -> Table:
-    """A row for each of these properties, contracts and proofs."""
-    rows = [[Cell(check.name), Cell(check.kind), evidence([check])] for check in checks]
-    return Table(["check", "kind", "result"], rows)
+def checks_table(report: Report) -> Table:
+    """A row for each property, contract and proof, whether or not it bears on a claim."""
+    rows = [
+        [
+            Cell(check.name),
+            Cell(f"{check.kind} {check.figures.get('dtype', '')}".strip()),
+            evidence([check]),
+            Cell(check.message if check.status in ("passed", "skipped") else "see below"),
+        ]
+        for check in report.checks
+        if check.kind in EVIDENCE
+    ]
+    return Table(["check", "kind", "result", "remark"], rows)
 
 
 def evidence(checks: Sequence[Check]) -> Cell:

@@ -19,9 +19,10 @@ def summary(report: Report) -> str:
     # A whole verification has one screen. A command that checks one kind of thing has room for detail.
     detailed = len(kinds) == 1
     blocks = [
-        _claims(report, detailed),
+        _claims(report),
         *_precision(precision, detailed),
         _trusted(outline.trusted(report), detailed),
+        _skipped(report),
         "\n".join(map(_entry, outline.findings(report))),
         "\n".join(_entry(check) for check in advice if detailed or check.status != "passed"),
         _stable_forms([check for check in advice if check.status == "passed"], detailed),
@@ -30,13 +31,12 @@ def summary(report: Report) -> str:
     return inert("\n\n".join(filter(None, blocks)))
 
 
-def _claims(report: Report, detailed: bool) -> str:
+def _claims(report: Report) -> str:
     table, others = outline.claims_table(report, statements=False), outline.unclaimed(report)
     groups: dict[str, list[Check]] = {}
     for check in others:
-        groups.setdefault(check.name if detailed and check.kind != "property" else "(other)", []).append(
-            check
-        )
+        family = f"{check.name.partition('-')[0]}-*" if check.kind == "property" else "other kernels"
+        groups.setdefault(family, []).append(check)
     rows = [
         [Cell(name), *(outline.evidence([c for c in checks if c.kind == kind]) for kind in table.header[1:])]
         for name, checks in groups.items()
@@ -62,10 +62,20 @@ def _precision(pool: accuracy.Pool, detailed: bool) -> Iterator[str]:
 
 
 def _trusted(sentences: list[str], detailed: bool) -> str:
-    if not (sentences and detailed):
+    if not sentences:
         return ""
+    if not detailed:
+        return f"The proofs take {count(len(sentences), 'thing')} on trust: the report files list them."
     items = (fill(line, WIDTH, initial_indent="- ", subsequent_indent="  ") for line in sentences)
     return "\n".join(["The proofs take on trust:", *items])
+
+
+def _skipped(report: Report) -> str:
+    skipped = [
+        check for check in report.checks if check.status == "skipped" and check.kind in outline.EVIDENCE
+    ]
+    reasons = "; ".join(dict.fromkeys(check.message for check in skipped))
+    return fill(reasons, WIDTH, initial_indent="skipped   ", subsequent_indent=" " * 10)
 
 
 def _stable_forms(losses: list[Check], detailed: bool) -> str:
