@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cfm_check.properties import check_formulas as check_formulas
+    from cfm_check.properties import formula_tests as formula_tests
     from cfm_check.report import Check as Check
     from cfm_check.report import Report as Report
     from cfm_check.user_code.convention import Convention as Convention
@@ -19,6 +21,7 @@ _HOMES = {
     "Check": "report",
     "Report": "report",
     "check_formulas": "properties",
+    "formula_tests": "properties",
     "Convention": "user_code.convention",
     "identify": "user_code.identify",
     "check_path": "user_code.path",

@@ -1,7 +1,8 @@
 """The claims about the path to the two endpoints ±a. `clauses.py` says how a clause gets its arguments."""
 
-# mypy: allow-untyped-defs
+from cfm_check.floats import Format
 from cfm_check.properties.approx import (
+    Approx,
     exp,
     log,
     require_above,
@@ -14,19 +15,19 @@ from cfm_check.properties.approx import (
 )
 from cfm_check.properties.calculus import RESOLVED, integral, normal, require_continuity, width
 from cfm_check.properties.clauses import QUADRATURES, claim
-from cfm_check.properties.readings import spec
+from cfm_check.properties.readings import Function, Step, spec
 from cfm_check.properties.search import require_testable
 
 exact_gap = spec("nonlinearity_gap")
 
 
-def tanh_argument(t, x, a, s):
+def tanh_argument(t: Approx, x: Approx, a: Approx, s: Approx) -> Approx:
     """y = atx/σ²."""
     require_testable(width(t, s) > 0)
     return a * t * x / width(t, s) ** 2
 
 
-def mixture(x, mean, deviation):
+def mixture(x: Approx, mean: Approx, deviation: Approx) -> Approx:
     """The density of ½N(mean, deviation²) + ½N(−mean, deviation²) at x."""
     return (normal(x, mean, deviation) + normal(x, -mean, deviation)) / 2
 
@@ -35,7 +36,9 @@ positive = claim("marginal-positive")
 
 
 @positive
-def density_is_positive(marginal_density, t, x, a, s, exactly):
+def density_is_positive(
+    marginal_density: Function, t: Approx, x: Approx, a: Approx, s: Approx, exactly: Step
+) -> None:
     """p > 0: it is at least half of the nearer endpoint's density."""
     got = marginal_density(t, x, a=a, sigma_min=s)
     require_at_least(exactly(got), 0)
@@ -43,7 +46,9 @@ def density_is_positive(marginal_density, t, x, a, s, exactly):
 
 
 @positive
-def log_density_survives_underflow(marginal_log_density, t, x, a, s):
+def log_density_survives_underflow(
+    marginal_log_density: Function, t: Approx, x: Approx, a: Approx, s: Approx
+) -> None:
     """p > 0, so log p is finite, and right, where p underflows."""
     require_equal(marginal_log_density(t, x, a=a, sigma_min=s), log(mixture(x, t * a, width(t, s))))
 
@@ -52,14 +57,16 @@ normalized = claim("marginal-normalized", cases=QUADRATURES, regions=RESOLVED)
 
 
 @normalized
-def density_has_mass_one(marginal_density, t, a, s, floats):
+def density_has_mass_one(marginal_density: Function, t: Approx, a: Approx, s: Approx, floats: Format) -> None:
     """∫p dx = 1."""
     mass = integral(lambda x: marginal_density(t, x, a=a, sigma_min=s), [t * a, -t * a], width(t, s), floats)
     require_equal(mass, 1)
 
 
 @normalized
-def log_density_has_mass_one(marginal_log_density, t, a, s, floats):
+def log_density_has_mass_one(
+    marginal_log_density: Function, t: Approx, a: Approx, s: Approx, floats: Format
+) -> None:
     """∫exp(log p) dx = 1."""
     mass = integral(
         lambda x: exp(marginal_log_density(t, x, a=a, sigma_min=s)), [t * a, -t * a], width(t, s), floats
@@ -71,7 +78,15 @@ continuity = claim("marginal-continuity", regions=RESOLVED)
 
 
 @continuity
-def mass_is_conserved(marginal_density, marginal_velocity, t, x, a, s, floats):
+def mass_is_conserved(
+    marginal_density: Function,
+    marginal_velocity: Function,
+    t: Approx,
+    x: Approx,
+    a: Approx,
+    s: Approx,
+    floats: Format,
+) -> None:
     """∂p/∂t + ∂(pu)/∂x = 0."""
     require_testable(abs(abs(x) - t * abs(a)) < 6 * width(t, s))  # farther out there is no mass to lose
     names = ("marginal_density", "marginal_velocity")
@@ -82,31 +97,31 @@ endpoints = claim("marginal-endpoints")
 
 
 @endpoints
-def density_starts_as_noise(marginal_density, x, a, s):
+def density_starts_as_noise(marginal_density: Function, x: Approx, a: Approx, s: Approx) -> None:
     """At t = 0, p is N(0, 1)."""
     require_equal(marginal_density(0, x, a=a, sigma_min=s), normal(x))
 
 
 @endpoints
-def log_density_starts_as_noise(marginal_log_density, x, a, s):
+def log_density_starts_as_noise(marginal_log_density: Function, x: Approx, a: Approx, s: Approx) -> None:
     """At t = 0, log p is that of N(0, 1)."""
     require_equal(marginal_log_density(0, x, a=a, sigma_min=s), log(normal(x)))
 
 
 @endpoints
-def velocity_starts_linear(marginal_velocity, x, a, s):
+def velocity_starts_linear(marginal_velocity: Function, x: Approx, a: Approx, s: Approx) -> None:
     """At t = 0, u = (s − 1)x."""
     require_equal(marginal_velocity(0, x, a=a, sigma_min=s), (s - 1) * x)
 
 
 @endpoints
-def density_ends_as_data(marginal_density, x, a, s):
+def density_ends_as_data(marginal_density: Function, x: Approx, a: Approx, s: Approx) -> None:
     """At t = 1, p = ½N(a, s²) + ½N(−a, s²)."""
     require_equal(marginal_density(1, x, a=a, sigma_min=s), mixture(x, a, s))
 
 
 @endpoints
-def log_density_ends_as_data(marginal_log_density, x, a, s):
+def log_density_ends_as_data(marginal_log_density: Function, x: Approx, a: Approx, s: Approx) -> None:
     """At t = 1, log p is that of ½N(a, s²) + ½N(−a, s²)."""
     require_equal(marginal_log_density(1, x, a=a, sigma_min=s), log(mixture(x, a, s)))
 
@@ -115,7 +130,9 @@ posterior = claim("posterior-tanh")
 
 
 @posterior
-def mean_is_the_ratio_and_the_tanh(posterior_mean, t, x, a, s):
+def mean_is_the_ratio_and_the_tanh(
+    posterior_mean: Function, t: Approx, x: Approx, a: Approx, s: Approx
+) -> None:
     """m = a(ρ₊ − ρ₋)/(ρ₊ + ρ₋) = a·tanh(atx/σ²)."""
     got = posterior_mean(t, x, a=a, sigma_min=s)
     require_equal(got, spec("posterior_mean")(t, x, a=a, sigma_min=s))
@@ -126,7 +143,9 @@ bounds = claim("tanh-bounds")
 
 
 @bounds
-def mean_stays_between_the_endpoints(posterior_mean, t, x, a, s, exactly):
+def mean_stays_between_the_endpoints(
+    posterior_mean: Function, t: Approx, x: Approx, a: Approx, s: Approx, exactly: Step
+) -> None:
     """|m| < |a|, by at least |a|·exp(−2|y|) with y = atx/σ². In floats, |m| ≤ |a|."""
     got = posterior_mean(t, x, a=a, sigma_min=s)
     require_at_most(abs(exactly(got)), abs(a))
@@ -134,13 +153,15 @@ def mean_stays_between_the_endpoints(posterior_mean, t, x, a, s, exactly):
 
 
 @bounds
-def mean_stays_under_its_tangent(posterior_mean, t, x, a, s):
+def mean_stays_under_its_tangent(
+    posterior_mean: Function, t: Approx, x: Approx, a: Approx, s: Approx
+) -> None:
     """|m| ≤ a²t|x|/σ²."""
     require_at_most(abs(posterior_mean(t, x, a=a, sigma_min=s)), a**2 * t * abs(x) / width(t, s) ** 2)
 
 
 @bounds
-def mean_has_the_sign_of_x(posterior_mean, t, x, a, s):
+def mean_has_the_sign_of_x(posterior_mean: Function, t: Approx, x: Approx, a: Approx, s: Approx) -> None:
     """m has the sign of tx, and is at least |ay|/(1 + |y|) from 0."""
     got, y = posterior_mean(t, x, a=a, sigma_min=s), abs(tanh_argument(t, x, a, s))
     require_at_least(got if x > 0 else -got, abs(a) * y / (1 + y))
@@ -150,7 +171,9 @@ velocity = claim("marginal-velocity")
 
 
 @velocity
-def velocity_is_the_posterior_mean(marginal_velocity, t, x, a, s):
+def velocity_is_the_posterior_mean(
+    marginal_velocity: Function, t: Approx, x: Approx, a: Approx, s: Approx
+) -> None:
     """u is the posterior mean of u(x | ±a)."""
     require_equal(
         marginal_velocity(t, x, a=a, sigma_min=s), spec("marginal_velocity")(t, x, a=a, sigma_min=s)
@@ -158,7 +181,9 @@ def velocity_is_the_posterior_mean(marginal_velocity, t, x, a, s):
 
 
 @velocity
-def velocity_weighs_the_two_fields(marginal_velocity, conditional_velocity, t, x, a, s):
+def velocity_weighs_the_two_fields(
+    marginal_velocity: Function, conditional_velocity: Function, t: Approx, x: Approx, a: Approx, s: Approx
+) -> None:
     """u is the mean of u(x | ±a) under the posterior weights (1 ± tanh y)/2."""
     got, h = marginal_velocity(t, x, a=a, sigma_min=s), tanh(tanh_argument(t, x, a, s))
     plus, minus = (conditional_velocity(t, x, x1=end, sigma_min=s) for end in (a, -a))
@@ -166,7 +191,9 @@ def velocity_weighs_the_two_fields(marginal_velocity, conditional_velocity, t, x
 
 
 @velocity
-def velocity_follows_from_the_mean(marginal_velocity, posterior_mean, t, x, a, s):
+def velocity_follows_from_the_mean(
+    marginal_velocity: Function, posterior_mean: Function, t: Approx, x: Approx, a: Approx, s: Approx
+) -> None:
     """u = cx + m/σ, with c = (s − 1)/σ."""
     got, m = marginal_velocity(t, x, a=a, sigma_min=s), posterior_mean(t, x, a=a, sigma_min=s)
     require_equal(got, ((s - 1) * x + m) / width(t, s))
@@ -176,28 +203,34 @@ odd = claim("odd")
 
 
 @odd
-def velocity_is_odd(marginal_velocity, t, x, a, s, exactly):
+def velocity_is_odd(
+    marginal_velocity: Function, t: Approx, x: Approx, a: Approx, s: Approx, exactly: Step
+) -> None:
     """u(−x) = −u(x)."""
     left, right = (exactly(marginal_velocity(t, at, a=a, sigma_min=s)) for at in (-x, x))
     require_equal(left, -right)
 
 
 @odd
-def mean_is_odd(posterior_mean, t, x, a, s, exactly):
+def mean_is_odd(posterior_mean: Function, t: Approx, x: Approx, a: Approx, s: Approx, exactly: Step) -> None:
     """m(−x) = −m(x)."""
     left, right = (exactly(posterior_mean(t, at, a=a, sigma_min=s)) for at in (-x, x))
     require_equal(left, -right)
 
 
 @odd
-def density_is_even(marginal_density, t, x, a, s, exactly):
+def density_is_even(
+    marginal_density: Function, t: Approx, x: Approx, a: Approx, s: Approx, exactly: Step
+) -> None:
     """p(−x) = p(x)."""
     left, right = (exactly(marginal_density(t, at, a=a, sigma_min=s)) for at in (-x, x))
     require_equal(left, right)
 
 
 @odd
-def log_density_is_even(marginal_log_density, t, x, a, s, exactly):
+def log_density_is_even(
+    marginal_log_density: Function, t: Approx, x: Approx, a: Approx, s: Approx, exactly: Step
+) -> None:
     """log p(−x) = log p(x)."""
     left, right = (exactly(marginal_log_density(t, at, a=a, sigma_min=s)) for at in (-x, x))
     require_equal(left, right)
@@ -207,7 +240,7 @@ doubling = claim("tanh-doubling")
 
 
 @doubling
-def mean_doubles_as_tanh_does(posterior_mean, t, x, a, s):
+def mean_doubles_as_tanh_does(posterior_mean: Function, t: Approx, x: Approx, a: Approx, s: Approx) -> None:
     """With h = m(x)/a = tanh y and y > 0: 0 < h < 1, and m(2x)/a = 2h/(1 + h²) < 2h."""
     x, a = abs(x), abs(a)
     y = tanh_argument(t, x, a, s)
@@ -224,7 +257,9 @@ nonlinear = claim("strict-nonlinearity")
 
 
 @nonlinear
-def gap_is_negative(nonlinearity_gap, t, x, a, s, exactly, floats):
+def gap_is_negative(
+    nonlinearity_gap: Function, t: Approx, x: Approx, a: Approx, s: Approx, exactly: Step, floats: Format
+) -> None:
     """u(2x) − 2u(x) = (a/σ)(tanh 2y − 2 tanh y) < 0 for t, x > 0, unless it underflows."""
     x, y = abs(x), tanh_argument(t, abs(x), a, s)
     require_testable(abs(y) > 0)
@@ -235,7 +270,7 @@ def gap_is_negative(nonlinearity_gap, t, x, a, s, exactly, floats):
 
 
 @nonlinear
-def velocity_has_that_gap(marginal_velocity, t, x, a, s):
+def velocity_has_that_gap(marginal_velocity: Function, t: Approx, x: Approx, a: Approx, s: Approx) -> None:
     """u(2x) − 2u(x) = (a/σ)(tanh 2y − 2 tanh y) < 0 for t, x > 0."""
     x, y = abs(x), tanh_argument(t, abs(x), a, s)
     require_testable(abs(y) > 0)
@@ -248,7 +283,7 @@ not_affine = claim("not-affine")
 
 
 @not_affine
-def velocity_bends(marginal_velocity, t, x, a, s):
+def velocity_bends(marginal_velocity: Function, t: Approx, x: Approx, a: Approx, s: Approx) -> None:
     """For t > 0, u at 0, x and 2x is off one line, wherever the exact bend exceeds rounding."""
     origin, near, far = (marginal_velocity(t, at, a=a, sigma_min=s) for at in (0, x, 2 * x))
     bend, gap = far - 2 * near + origin, exact_gap(t, x, a=a, sigma_min=s)
@@ -259,6 +294,6 @@ def velocity_bends(marginal_velocity, t, x, a, s):
 
 
 @not_affine
-def velocity_is_linear_at_first(marginal_velocity, x, a, s):
+def velocity_is_linear_at_first(marginal_velocity: Function, x: Approx, a: Approx, s: Approx) -> None:
     """At t = 0, u is linear."""
     require_equal(marginal_velocity(0, x, a=a, sigma_min=s), x * marginal_velocity(0, 1, a=a, sigma_min=s))

@@ -15,6 +15,7 @@ from cfm_check.rounding import explained, in_box
 from cfm_check.subject import FUNCTIONS, Subject, pasteable
 
 Function = Callable[..., Approx]
+Step = Callable[[Approx], Approx]  # `exactly` or `nearest`
 SPEC_DIGITS = 25
 
 

@@ -63,7 +63,8 @@ class Program:
         last_use: dict[Node, Node | None] = {var.node: None for var in outputs}
         for var in reversed(tape.results.values()):
             if var.node in last_use:
-                last_use = dict.fromkeys(_parents(var.node), var.node) | last_use
+                for parent in _parents(var.node):
+                    last_use.setdefault(parent, var.node)
 
         # A block is used again as soon as it is free, in place if possible. numpy would copy an operand
         # that overlaps an output of another item size.

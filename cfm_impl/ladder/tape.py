@@ -43,8 +43,8 @@ class Var(NDArrayOperatorsMixin):
                 return 0.0
             if known == _NEUTRAL.get(ufunc):
                 return self
-        sample = ufunc(*(np.ones((), o.dtype) if isinstance(o, Var) else o for o in operands))
-        return self.tape.record(ufunc, operands, sample.dtype)
+        kinds = (o.dtype if isinstance(o, Var) else np.result_type(o) for o in operands)
+        return self.tape.record(ufunc, operands, ufunc.resolve_dtypes((*kinds, None))[-1])
 
 
 class Tape:
