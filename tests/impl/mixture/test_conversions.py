@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cfm_impl.mixture import frameworks
+from cfm_impl.mixture import Cosine, Linear, VariancePreserving, frameworks
 
 pytestmark = pytest.mark.peers
 
@@ -78,3 +78,12 @@ def test_jax():
         return frameworks.operands(x, t)[0]
 
     assert frameworks.compiled(traced, frameworks.namespace(x), "name")(x, "static").dtype == np.float32
+
+
+@pytest.mark.parametrize("schedule", [Linear(0.1), Cosine(), VariancePreserving()], ids=repr)
+def test_schedules_stay_in_torchs_graph(schedule):
+    import torch
+
+    t = torch.tensor(0.3, dtype=torch.float64, requires_grad=True)
+    for name in ("alpha", "sigma", "alpha_rate", "sigma_rate", "shortfall", "variance", "variance_rate"):
+        assert getattr(schedule, name)(t).item() == pytest.approx(getattr(schedule, name)(0.3))

@@ -218,3 +218,15 @@ def test_exp_stops_at_a_floor_below_the_top():
 def test_logits_of_any_size_and_sign(x):
     path, exact = pair([-1.0, 1.0, 2.0], weights=[1, 1e-200, 1e-300])
     assert error_from_spec(path, exact, "log_density", 0.5, np.array([[x]])) <= 1e-14
+
+
+@pytest.mark.parametrize("scales", [[0.5, 0.7], [0.5, 0.5, 0.6, 0.7, 0.4]])
+def test_short_and_long_shortlists_side_by_side(scales):
+    """Padding must count for nothing, whichever components a short list holds."""
+    means = np.array([[0.0], [1.0], [1.5], [500.0], [501.0]])[: len(scales)]
+    x = np.array([[0.6], [500.4]])
+    path = MixturePath(means, scales)
+    evaluator, moment = fields.Evaluator(path._fields, x), Moment.of(path.schedule, 1.0)
+    for ordered in (path, MixturePath(means[::-1], scales[::-1])):
+        evaluator = fields.Evaluator(ordered._fields, x)
+        assert error(evaluator.shortlisted("score", moment, x), evaluator.direct("score", moment, x)) <= 1e-12

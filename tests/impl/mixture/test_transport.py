@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from mpmath import MPContext
@@ -186,3 +188,12 @@ def test_an_unconverged_answer_is_never_returned(monkeypatch, name, value):
         str(caught.value)
         == "transport did not converge to 1e-08 at 2 of the points, such as x = [1.5, 0.4, -0.7]"
     )
+
+
+def test_a_quantile_that_is_not_found_raises(monkeypatch):
+    from scipy.optimize import elementwise
+
+    failed = SimpleNamespace(success=np.array([True, False]))
+    monkeypatch.setattr(elementwise, "find_root", lambda *args, **kwargs: failed)
+    with pytest.raises(RuntimeError, match=r"^transport found no quantile for x = \[0.5\]$"):
+        MixturePath([-1, 1], 0.5).transport([[0.1], [0.5]])
