@@ -35,7 +35,7 @@ def command(arguments: list[str]) -> str:
 def versions(report: Report) -> dict[str, str]:
     """The versions of Python, of this project and of the libraries behind the report's checks."""
     libraries = {name for check in report.checks for name in _LIBRARIES.get(check.kind, ())}
-    libraries |= {"numpy", *{report.run.get("framework")} & {"torch", "jax"}}
+    libraries |= {"numpy", report.run.get("framework", "numpy")}
     return {"python": platform.python_version()} | {
         name: version(name) for name in ("cfm-verify", *sorted(libraries))
     }

@@ -25,7 +25,7 @@ class Axis(NamedTuple):
 
 # Each fifth of the time axis comes ten times nearer to t = 1.
 _TIME = Axis(lambda u: 1 - 1e-5**u, ((0, "0"), (0.2, "0.9"), (0.4, "0.99"), (0.6, "0.999"), (1, "0.99999")))
-_WIDTH = Axis(lambda u: 1e-5 ** (1 - u), ((0, "1e-5"), (0.4, "1e-3"), (0.8, "0.1"), (1, "1")))
+_WIDTH = Axis(lambda u: 1e-5 ** (1 - u), ((0, "1e-5"), (0.2, "1e-4"), (0.8, "0.1"), (1, "1")))
 _POSITION = Axis(lambda u: REACH * (2 * u - 1), ((0, f"−{REACH}"), (0.5, "0"), (1, f"{REACH}")))
 AXES = {"t": _TIME, "sigma_min": _WIDTH, "x": _POSITION, "z": _POSITION, "x1": _POSITION}
 

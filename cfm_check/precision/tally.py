@@ -17,7 +17,7 @@ from cfm_check.report import ULP_CLASSES, Check
 from cfm_check.subject import Subject
 from cfm_check.ulp import is_wrong, ulp_error
 
-MAX_SAMPLE = 2000
+MAX_SAMPLE = 1000
 # How many of a batch's screened points may go to the spec.
 SUSPECTS = 3
 
@@ -69,7 +69,7 @@ class Tally:
     def check(self, region: str, stage: str, **more: Any) -> Check:
         """The verdict on all that was added, with its figures."""
         trial = self.trial
-        if trial.is_broken and self.wrong is None:  # it fails even in a region that lies outside the box
+        if self.wrong is None and trial.is_broken:  # it fails even in a region that lies outside the box
             self.add(trial.probe, sample=1)
         worst = self.worst
         assert worst is not None

@@ -5,10 +5,12 @@ import zlib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+import cfm_impl
 import cfm_spec
 from cfm_check.floats import Floats
 from cfm_check.report import Check
@@ -50,10 +52,11 @@ class Trial:
     def probe(self) -> Point:
         return {name: PROBE[name] for name in FUNCTIONS[self.function]}
 
-    @property
+    @cached_property
     def is_broken(self) -> bool:
         """Whether the function gives no number even at a harmless point."""
-        return not np.isfinite(self.values(self.probe)).all()
+        arrays = {name: np.full(PASTED_LENGTH, value) for name, value in self.probe.items()}
+        return not all(np.isfinite(self.values(batch)).all() for batch in (self.probe, arrays))
 
     def generator(self, region: str) -> np.random.Generator:
         """A stream of its own for each check, so that none depends on which others run, or where."""
@@ -72,11 +75,12 @@ class Trial:
             with suppress(Fault):
                 return np.array([self.subject.at(self.function, batch, self.dtype)])
             return np.array([math.nan])
-        if self.subject.takes_arrays(self.function, arrays, self.dtype):
+        ours = self.subject.code is cfm_impl
+        if ours or self.subject.takes_arrays(self.function, arrays, self.dtype):
             try:
                 return self.subject.on_arrays(self.function, batch, self.dtype)
             except Fault:
-                if self.subject.promises:  # a second try, point by point, would hide the broken promise
+                if ours:  # it promises every mix, and a second try, point by point, would hide the fault
                     return np.full(len(batch[arrays[0]]), math.nan)
         return self.subject.batch(self.function, spread(batch), self.dtype)
 

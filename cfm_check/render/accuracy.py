@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from cfm_check.render.outline import Cell, Table, label, status_of
-from cfm_check.render.text import figure, percent
+from cfm_check.render.text import count, figure, percent
 from cfm_check.report import NOTABLE_ULP, ULP_CLASSES, Check, Report, Status
 
 CLASS_NAMES = [
-    *(f"≤ {figure(end) if end > 100 else end}" for end in ULP_CLASSES[:-1]),
+    *(f"≤ {end}" if end <= 100 else f"≤ 1e{math.log10(end):.0f}" for end in ULP_CLASSES[:-1]),
     f"> {figure(ULP_CLASSES[-2])}",
 ]
 
@@ -54,6 +54,12 @@ class Pool:
     def standing(self) -> str:
         """The status, or "imprecise" for a pool that passed and lost digits."""
         return label(self.finding) if self.finding else "passed"
+
+    @property
+    def standings(self) -> list[str]:
+        """The standings that occur among the functions and dtypes."""
+        parts = (part for group in self.by("function").values() for part in group.by("dtype").values())
+        return sorted({part.standing for part in parts})
 
     @property
     def points(self) -> int:
@@ -116,7 +122,13 @@ def stable_forms(checks: Iterable[Check]) -> str:
 
 
 def headline(pool: Pool) -> str:
-    """The worst error in each dtype, as a sentence."""
+    """What the pool comes to, in a sentence."""
+    if pool.status == "passed" and (losses := findings(pool)):
+        where = count(len(losses), "function")
+        return f"No formula is wrong, but digits that cfm_impl keeps are lost in {where}."
+    if pool.status != "passed":
+        failing = [function for function, group in pool.by("function").items() if group.status != "passed"]
+        return f"Wrong or over budget: {', '.join(failing)}."
     parts = [
         f"{figure(group.subject.worst)} ULP in {dtype}"
         + ("" if group.budget is None else f" (budget {group.budget:g})")
