@@ -42,7 +42,7 @@ def train_mlp(steps=3000, batch=1024):
 
 
 def best_affine(t, x):
-    """At each t, the line of least loss: its slope is Cov(target, x_t)/Var(x_t), and by symmetry it meets 0."""
+    """At each t, the line of least loss: through 0 by symmetry, with slope Cov(target, x_t)/Var(x_t)."""
     t = t[:, None]
     sigma = 1 + t * (SIGMA_MIN - 1)
     return (t * A**2 + (SIGMA_MIN - 1) * sigma) / (t**2 * A**2 + sigma**2) * x

@@ -1,7 +1,8 @@
 """What a user's `t` and a user's prediction mean."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from itertools import product
 from numbers import Real
 from typing import NamedTuple
 
@@ -117,3 +118,19 @@ PRESETS = {
     "diffusers": Convention(noise_at=1, time_scale=1000),
     "openpi": Convention(noise_at=1),
 }
+
+
+def neighbours(declared: Convention, **choices: tuple) -> list[Convention]:
+    """The other usual conventions, fewest changes first. `choices` narrows or widens those of a field."""
+    usual = {
+        "noise_at": (0, 1),
+        "time_scale": (1, 1000),
+        "predicts": PREDICTIONS,
+        "schedule": (*SCHEDULES.values(),),
+    }
+    options = {name: [getattr(declared, name), *values] for name, values in (usual | choices).items()}
+    others: list[Convention] = []
+    for values in product(*options.values()):
+        if (other := replace(declared, **dict(zip(options, values, strict=True)))) not in (declared, *others):
+            others.append(other)
+    return sorted(others, key=lambda other: sum(getattr(other, f) != getattr(declared, f) for f in options))

@@ -95,7 +95,7 @@ class ExactModel:
             swapped = "model was called as (x, t): call it as model(t, x), or by name"
             wrong = (
                 f"model was called with t of shape {tuple(t.shape)} and x of shape {tuple(x.shape)}: "
-                f"x must be a batch of samples of shape {self._field.shape}, and t a scalar or one time per row"
+                f"x must hold samples of shape {self._field.shape}, and t a scalar or one time per row"
             )
             self._stop(swapped if self._accepts(x, t) else wrong)
         share = max(math.prod(x.shape) / self._batch_elements, LEAST_SHARE)

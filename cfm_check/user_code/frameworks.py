@@ -1,4 +1,4 @@
-"""What differs between numpy, torch and JAX, for the checks. Nothing else in this package tells them apart."""
+"""What differs between numpy, torch and JAX. Nothing else in this package tells them apart."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -128,3 +128,12 @@ def _visible(value: Array) -> np.ndarray:
     with suppress(RuntimeError):
         return np.array(value.tolist(), dtype=float)
     return np.empty(0)
+
+
+def half_dtype_of(values: np.ndarray) -> str | None:
+    """The half precision that holds all these values, if one does."""
+    fractions = np.frexp(values)[0]
+    return next(
+        (name for name in ("bfloat16", "float16") if not (fractions * 2 ** SIGNIFICANT_BITS[name] % 1).any()),
+        None,
+    )

@@ -62,9 +62,7 @@ def _convention(subject: Subject) -> Convention:
         raise Fault(f"no convention fits x_t\n{_seen(subject)}")
     if not whole:
         why = explain("target", trial) or _seen(subject)
-        raise Fault(
-            f"no convention fits: x_t follows {trial.convention!r}, but the target is no prediction of it\n{why}"
-        )
+        raise Fault(f"no convention fits: x_t follows {trial.convention!r}, but the target does not\n{why}")
     return trial.convention
 
 

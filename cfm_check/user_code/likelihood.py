@@ -61,6 +61,7 @@ def _compare(trial: LikelihoodTrial, name: str, estimate: Estimate, want: np.nda
     chance = (
         f" beyond the {noise:.2g} that chance can explain in {len(estimate.draws)} draws" * trial.stochastic
     )
+    x = trial.x[worst[0]].round(3).tolist()
     vague = ok and noise > TOO_NOISY * estimate.limit
     return trial.subject.check(
         name,
@@ -70,9 +71,7 @@ def _compare(trial: LikelihoodTrial, name: str, estimate: Estimate, want: np.nda
         f"largest error {error:.2g}{chance}, allowed {estimate.limit:.2g}"
         if np.isfinite(error)
         else f"the {name} is not finite",
-        None
-        if ok
-        else f"at x = {trial.x[worst[0]].round(3).tolist()}: got {estimate.mean[worst]:.4g}, want {want[worst]:.4g}",
+        None if ok else f"at x = {x}: got {estimate.mean[worst]:.4g}, want {want[worst]:.4g}",
         cases=len(estimate.draws) * len(want),
         error=error,
         limit=estimate.limit,

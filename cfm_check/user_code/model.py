@@ -13,7 +13,7 @@ from cfm_check.report import Check, Report
 from cfm_check.user_code.convention import Convention
 from cfm_check.user_code.diagnoses import explain
 from cfm_check.user_code.subject import Subject
-from cfm_check.user_code.trials.linear import rms
+from cfm_check.user_code.trials.fitting import rms
 from cfm_check.user_code.trials.model import BINS, ModelTrial, relative_error
 from cfm_impl.mixture import MixturePath
 
@@ -30,8 +30,8 @@ def check_model(
 ) -> Report:
     """Check `model(t, x)`, trained on samples of `mixture_path`, against that path's exact field.
 
-    `t` has shape (B,) and `x` (B, d). `tolerance` bounds the RMS error over the path's own law, relative to the
-    exact field's RMS. The schedule is that of `mixture_path`.
+    `t` has shape (B,) and `x` (B, d). `tolerance` bounds the RMS error over the path's own law, relative
+    to the exact field's RMS. The schedule is that of `mixture_path`.
 
     >>> path = MixturePath([[2.0], [-1.0]], scales=0.5)
     >>> check_model(lambda t, x: 1.05 * path.velocity(t, x), path).ok
@@ -69,7 +69,7 @@ def _checks(
         None if np.isfinite(got).all() else "the output is not finite",
         None if ok else explain("model", trial),
         f"RMS error {error:.3g} of the exact field's RMS, allowed {tolerance:g}",
-        f"mean squared loss {floor + excess:.4g}: an irreducible floor of {floor:.4g}, and an excess of {excess:.3g}",
+        f"mean squared loss {floor + excess:.4g}: irreducible floor {floor:.4g}, excess {excess:.3g}",
         "t    " + "".join(f"{t:>8g}" for t in middles),
         "error" + "".join(f"{value:>8.2g}" for value in by_time),
         cases=len(got),

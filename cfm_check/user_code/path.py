@@ -27,7 +27,7 @@ def check_path(
 ) -> Report:
     """Check a training path, `path(t, noise, data) -> (x_t, target)`, at both ends of time and between.
 
-    `t` has shape (B,), and the others (B, *shape). A path that draws its own noise returns it as a third value.
+    `t` has shape (B,), and the others (B, *shape). A path that draws its own noise returns it third.
 
     >>> def path(t, noise, data):
     ...     return noise + t[:, None] * (data - noise), noise - data

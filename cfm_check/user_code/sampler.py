@@ -14,6 +14,7 @@ from cfm_check.user_code.subject import SHAPE, Fault, Subject
 from cfm_check.user_code.trials.sampler import JUDGED, STEPS, FlowTrial, LawTrial, SamplerTrial
 
 ORDER_SLACK = 0.5  # halfway to the next order down
+SETTLED = 10  # steps; with fewer, a sound method of order 4 shows 3.2
 SHOWN = (1, 2, 4, 8, 16, 50, 100, *JUDGED)
 
 
@@ -28,7 +29,7 @@ def check_sampler(
     framework: str = "numpy",
     dtype: str = "float64",
 ) -> Report:
-    """Check `sampler(model, noise, steps) -> samples`, with an exact field as `model(t, x)`, from 1 to 1000 steps.
+    """Check `sampler(model, noise, steps) -> samples`, with an exact field as `model(t, x)`.
 
     `order` asks for at least that order of convergence. A `stochastic` sampler is judged by its distribution.
 
@@ -127,11 +128,13 @@ def _answer(trial: SamplerTrial) -> Check:
 def _order(trial: FlowTrial, claimed: float) -> Check:
     name, check = f"has order {claimed:g}", trial.subject.check
     if trial.order is None:
-        why = "too few step counts have an error above the plateau: the sampler ignores steps, or the dtype is too coarse"
+        why = "too few errors are above the plateau: the sampler ignores steps, or the dtype is too coarse"
         return check(name, "undecided", why, claimed_order=claimed)
     observed, counts = trial.order
     ok = observed >= claimed - ORDER_SLACK
     seen = f"the observed order is {observed:.2f}, over {counts[0]} to {counts[-1]} steps"
+    if not ok and counts[-1] < SETTLED and observed > claimed - 1:
+        return check(name, "undecided", seen, "rounding hides the finer steps, where the order settles")
     return check(
         name,
         ok,

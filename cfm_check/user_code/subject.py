@@ -1,10 +1,10 @@
 """The user's function together with the options of one check: how to call it, and how to report on it."""
 
 import math
+import operator
 import random
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -42,12 +42,13 @@ class Subject:
     ) -> None:
         if not callable(code):
             raise BadCall(f"the {kind} must be a function, got {code!r}")
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise BadCall(f"seed must be a whole number, at least 0, got {seed!r}")
         lengths = tuple(shape) if isinstance(shape, Iterable) else (shape,)
-        if not all(isinstance(length, Integral) and length > 0 for length in lengths):
+        if not all(isinstance(length, int | np.integer) and length > 0 for length in lengths):
             raise BadCall(f"shape must hold positive whole numbers, got {shape!r}")
-        self.kind, self.code, self.seed, self.shape = kind, code, int(seed), tuple(map(int, lengths))
+        self.kind, self.code, self.seed = kind, code, operator.index(seed)
+        self.shape = tuple(map(operator.index, lengths))
         self.size = math.prod(self.shape)
         if self.size > MAX_ELEMENTS:
             raise BadCall(f"shape {self.shape} has more than {MAX_ELEMENTS:,} elements: use a smaller one")

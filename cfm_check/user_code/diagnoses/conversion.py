@@ -1,15 +1,16 @@
 """Why a conversion is wrong."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
-from cfm_check.user_code.convention import PREDICTIONS, Convention
+from cfm_check.user_code.convention import PREDICTIONS, Convention, neighbours
 from cfm_check.user_code.diagnoses import rows
 from cfm_check.user_code.diagnoses.table import explain, explains
-from cfm_check.user_code.diagnoses.wording import factors_seen, multiple, neighbours, right_if, sigma_min_seen
+from cfm_check.user_code.diagnoses.wording import factors_seen, right_if, sigma_min_seen
 from cfm_check.user_code.subject import Subject
 from cfm_check.user_code.trials.conversion import ConversionTrial
+from cfm_check.user_code.trials.fitting import multiple
 from cfm_check.user_code.trials.path import awkward_batches
 
 
@@ -51,17 +52,12 @@ def another_sigma_min(trial: ConversionTrial) -> str | None:
 def power_of_sigma(trial: ConversionTrial) -> str | None:
     result = trial.result
     alpha, sigma, *_ = result.coefficients
-    for text, factor in {
-        "times σ": sigma,
-        "over σ": 1 / sigma,
-        "times σ²": sigma**2,
-        "over σ²": sigma**-2.0,
-        "times α": alpha,
-        "over α": 1 / alpha,
-    }.items():
-        for sign, word in ((1, ""), (-1, "minus ")):
-            if result.equals(sign * factor * result.want, slack=np.maximum(factor, 1)):
-                return f"the result is {word}the {trial.target} {text}: it has the wrong power of {text.split()[1][0]}"
+    for (name, base), power, sign in product({"σ": sigma, "α": alpha}.items(), (1, -1, 2, -2), (1, -1)):
+        factor = base**power
+        if result.equals(sign * factor * result.want, slack=np.maximum(factor, 1)):
+            by = f"{'times' if power > 0 else 'over'} {name}{'²' * (abs(power) == 2)}"
+            minus = "minus " * (sign < 0)
+            return f"the result is {minus}the {trial.target} {by}: it has the wrong power of {name}"
     return None
 
 
@@ -106,7 +102,11 @@ def one_term_off(trial: ConversionTrial) -> str | None:
         values = kept + factor * part
         if result.equals(values, slack=max(1, abs(factor))):
             if abs(factor) < 1e-4 or abs(factor + 1) < 0.02:
-                return f"{name} is missing" if factor > -0.5 else f"{name} has the wrong sign"
+                return (
+                    f"{name} is {'missing' if kept.any() else 'zero'}"
+                    if factor > -0.5
+                    else f"{name} has the wrong sign"
+                )
             return f"{name} is {factor:.4g} times what it should be"
     return None
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from cfm_check.user_code.convention import neighbours
 from cfm_check.user_code.diagnoses.table import explains
-from cfm_check.user_code.diagnoses.wording import multiple, neighbours, right_if
+from cfm_check.user_code.diagnoses.wording import right_if
 from cfm_check.user_code.exact_model import ExactField
 from cfm_check.user_code.subject import Fault
+from cfm_check.user_code.trials.fitting import multiple, rms
 from cfm_check.user_code.trials.likelihood import Estimate, LikelihoodTrial, normal_log_density
 
 
@@ -97,6 +99,19 @@ def one_part_off(trial: LikelihoodTrial) -> str | None:
     return text if left < 0.15 * abs(got - trial.want).max() else None
 
 
+@explains("log density")
+def flow_or_the_rest(trial: LikelihoodTrial) -> str | None:
+    if not (path := trial.trace):
+        return None
+    if rms(path.states[-1] - trial.z.ravel()) < 0.1:
+        return "x is carried back to the right noise, so the fault is in the divergence or in the prior"
+    if path.reached is None or abs(path.reached[-1] + 1) < 0.1:
+        return None
+    if abs(path.reached[-1] - 1) < 0.1:
+        return "the steps have the wrong sign: the clock runs back, but x moves on along the velocity"
+    return f"the steps add up to {-path.reached[-1]:.2g} times the whole way back"
+
+
 @explains("gradient")
 def graph_is_cut(trial: LikelihoodTrial) -> str | None:
     if not trial.gradient.draws.any():
@@ -107,8 +122,8 @@ def graph_is_cut(trial: LikelihoodTrial) -> str | None:
         "pij,pj->pi", (moved - trial.z[:, None]) / step, prior := trial.mixture.score(0, trial.z)
     )
     slips = {
-        "the gradient is the prior's alone, as if the flow did not depend on x: the velocity and the divergence "
-        "are detached from the graph": prior,
+        "the gradient is the prior's alone, as if the flow did not depend on x: the velocity and "
+        "the divergence are detached from the graph": prior,
         "the gradient leaves out the divergence, which is detached from the graph (in torch it needs "
         "create_graph=True)": of_prior,
         "the gradient leaves out the prior: the flow's end is detached from the graph": trial.score
@@ -120,5 +135,5 @@ def graph_is_cut(trial: LikelihoodTrial) -> str | None:
 @explains("gradient")
 def value_is_right(trial: LikelihoodTrial) -> str | None:
     if np.isfinite(trial.gradient.draws).all() and trial.value.equals(trial.want):
-        return "the value is right, so autograd does not see all of how it depends on x: look for a detached part"
+        return "the value is right, so autograd misses a part of how it depends on x: look for a detach"
     return None

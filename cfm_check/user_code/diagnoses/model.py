@@ -4,9 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from cfm_check.user_code.convention import neighbours
 from cfm_check.user_code.diagnoses.table import explains
-from cfm_check.user_code.diagnoses.wording import differences, multiple, neighbours
+from cfm_check.user_code.diagnoses.wording import differences
 from cfm_check.user_code.subject import Fault
+from cfm_check.user_code.trials.fitting import multiple
 from cfm_check.user_code.trials.model import ModelTrial, relative_error
 
 ROWS = 1000
@@ -28,7 +30,10 @@ def another_convention(trial: ModelTrial) -> str | None:
     )
     if best is None or not _far_better(error, trial):
         return None
-    return f"another convention fits better: the error is {error:.2g} if {differences(best, trial.convention)}: pass {best.as_option()}"
+    changes = differences(best, trial.convention)
+    return (
+        f"another convention fits better, with an error of {error:.2g}, if {changes}: pass {best.as_option()}"
+    )
 
 
 @explains("model")

@@ -7,15 +7,10 @@ import numpy as np
 from cfm_check.user_code.convention import PREDICTIONS, Convention
 from cfm_check.user_code.diagnoses import rows
 from cfm_check.user_code.diagnoses.table import explain, explains
-from cfm_check.user_code.diagnoses.wording import (
-    differences,
-    factors_seen,
-    multiple,
-    right_if,
-    sigma_min_seen,
-)
+from cfm_check.user_code.diagnoses.wording import differences, factors_seen, right_if, sigma_min_seen
 from cfm_check.user_code.subject import Subject
-from cfm_check.user_code.trials.linear import Comparison, rms
+from cfm_check.user_code.trials.fitting import multiple, rms
+from cfm_check.user_code.trials.linear import Comparison
 from cfm_check.user_code.trials.path import PathTrial, awkward_batches
 from cfm_check.user_code.trials.search import follow
 
@@ -84,7 +79,7 @@ def x_follows_another_convention(trial: PathTrial) -> str | None:
 
 
 def _unexplained(result: Comparison) -> tuple[float, float]:
-    """What is left once the data's part is taken out: its factor of our noise, and its size, over the exact."""
+    """The noise that the answer holds, if its data is right: its factor of the noise given, and its RMS."""
     p, q = result.factors(result.coefficients)
     inner = result.finite & ~result.at_end & (abs(q[:, 0]) > 0.2)
     rest = ((result.got - p * result.u) / q)[inner]
@@ -129,19 +124,18 @@ def x_has_other_factors(trial: PathTrial) -> str | None:
 
 
 def _consistency(trial: PathTrial) -> str:
-    """A further line if the target is dx/dt of the path's own x_t: by the trapezoid rule, on the factors seen."""
+    """A further line if, by the trapezoid rule, the target is dx/dt of the path's own x_t."""
     order = np.argsort(trial.t)[3:-3]
     steps = np.diff(trial.t[order]) / trial.convention.time_scale
     factors, rates = (np.hstack(result.seen[:2])[order] for result in (trial.x, trial.target))
     sums = np.cumsum(steps[:, None] * (rates[1:] + rates[:-1]) / 2, axis=0)
-    agree = (
-        abs(factors[1:] - factors[0] - sums).max()
-        < 0.005
-        < abs(factors - np.hstack(trial.x.coefficients[:2])[order]).max()
-    )
-    if not (agree and trial.convention.predicts == "velocity"):
+    agree = abs(factors[1:] - factors[0] - sums).max() < 0.005
+    differs = abs(factors - np.hstack(trial.x.coefficients[:2])[order]).max() > 0.005
+    if not (
+        agree and differs and np.ptp(factors, axis=0).min() > 0.5 and trial.convention.predicts == "velocity"
+    ):
         return ""
-    return "\nthe target is dx/dt of this x_t, so it may be another schedule: pass it as Convention(schedule=...)"
+    return "\nthe target is dx/dt of this x_t, so it may be another schedule: put it in the Convention"
 
 
 @explains("target")

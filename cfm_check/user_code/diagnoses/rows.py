@@ -17,7 +17,7 @@ def misplaced_times(result: Comparison, shape: tuple[int, ...]) -> str | None:
         "every row is given the mean time": t.mean(),
     }
     for axis in np.flatnonzero(np.array(shape) == rows):
-        text = f"t is broadcast along axis {axis + 1} of the batch, not along its rows: reshape it to (B, 1, ...)"
+        text = f"t is broadcast along axis {axis + 1} of the batch, not its rows: reshape it to (B, 1, ...)"
         layouts[text] = t.reshape(-1, *[1] * (len(shape) - 1 - axis))
     convention = result.convention
     for text, layout in layouts.items():

@@ -13,7 +13,7 @@ TABLE: defaultdict[str, list[Callable[..., str | None]]] = defaultdict(list)
 
 
 def explains(*symptoms: str) -> Callable[[Explanation], Explanation]:
-    """Enter a function in the table. Those of one symptom are tried in the order in which they are written."""
+    """Enter a function in the table. Those of one symptom are tried in the order of their entry."""
 
     def enter(explanation: Explanation) -> Explanation:
         for symptom in symptoms:

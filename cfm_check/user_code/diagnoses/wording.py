@@ -1,12 +1,10 @@
 """Phrases that several explanations share."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import product
+from collections.abc import Sequence
 
 import numpy as np
 
-from cfm_check.user_code.convention import PREDICTIONS, SCHEDULES, Convention
+from cfm_check.user_code.convention import Convention
 from cfm_check.user_code.trials.linear import Comparison
 from cfm_impl.mixture import Linear
 
@@ -35,30 +33,6 @@ def sigma_min_seen(result: Comparison) -> str | None:
     return f"σ_min looks like {found:g}, not {declared.sigma_min:g}"
 
 
-def neighbours(declared: Convention, **choices: tuple) -> Iterator[Convention]:
-    """The other usual conventions, fewest changes first. `choices` narrows or widens those of a field."""
-    usual = {
-        "noise_at": (0, 1),
-        "time_scale": (1, 1000),
-        "predicts": PREDICTIONS,
-        "schedule": (*SCHEDULES.values(),),
-    }
-    fields = {name: [getattr(declared, name), *values] for name, values in (usual | choices).items()}
-    others: list[Convention] = []
-    for values in product(*fields.values()):
-        if (other := replace(declared, **dict(zip(fields, values, strict=True)))) not in (declared, *others):
-            others.append(other)
-    return iter(
-        sorted(others, key=lambda other: sum(getattr(other, f) != getattr(declared, f) for f in fields))
-    )
-
-
-def multiple(got: np.ndarray, want: np.ndarray) -> float:
-    """The factor by which `want` comes nearest to `got`."""
-    rows = np.isfinite(got + want)
-    return float(np.divide((got * want)[rows].sum(), (want * want)[rows].sum()))
-
-
 def combination(p: float, q: float, names: tuple[str, str]) -> str:
     """Such as "0.3·data − 0.7·noise"."""
     p, q = (round(float(factor), 7) + 0 for factor in (p, q))
@@ -85,6 +59,6 @@ def worst_element(result: Comparison) -> str:
     return f"at t = {result.t[row, 0]:.6g}: got {got:.7g}, want {want:.7g}"
 
 
-def times(values: np.ndarray | list[float], most: int = 8) -> str:
+def times(values: np.ndarray | Sequence[float], most: int = 8) -> str:
     """A short list of times."""
     return ", ".join([f"{value:.4g}" for value in values[:most]] + ["..."] * (len(values) > most))

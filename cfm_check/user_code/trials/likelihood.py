@@ -10,6 +10,7 @@ import numpy as np
 from cfm_check.user_code.convention import Convention
 from cfm_check.user_code.exact_model import ExactField, ExactModel
 from cfm_check.user_code.subject import Fault, Subject
+from cfm_check.user_code.trials.trace import Trace
 
 POINTS = 8
 COPIES = 512  # of each point in the batch, for a stochastic estimate
@@ -34,22 +35,19 @@ class Estimate:
     @cached_property
     def noise(self) -> np.ndarray:
         """What chance can explain, at each point and in the mean over the points."""
-        both = np.column_stack([self.draws.reshape(len(self.draws), -1), self._pooled(self.draws)])
+        flat = self.draws.reshape(len(self.draws), -1)
+        both = np.column_stack([flat, flat.mean(axis=1)])
         return self.stochastic * STANDARD_ERRORS * both.std(axis=0, ddof=1) / np.sqrt(len(both))
 
     def error(self, values: np.ndarray) -> float:
         """The largest distance from `values`, less what chance can explain."""
-        gaps = (self.mean if self.stochastic else self.draws) - values
+        gaps = self.mean - values
         if not self.stochastic:
-            return float(abs(gaps).max())
+            return float(abs(self.draws - values).max())
         return float(np.maximum(abs(np.append(gaps, gaps.mean())) - self.noise, 0).max())
 
     def equals(self, values: np.ndarray) -> bool:
         return self.error(values) <= self.limit
-
-    @staticmethod
-    def _pooled(draws: np.ndarray) -> np.ndarray:
-        return draws.reshape(len(draws), -1).mean(axis=1)
 
 
 def normal_log_density(z: np.ndarray) -> np.ndarray:
@@ -86,6 +84,15 @@ class LikelihoodTrial:
 
         draws = self._draws(self.field, differentiated, self.subject.shape, MAX_CALLS)
         return Estimate(draws, self.limit * float(np.sqrt(np.mean(self.score**2))), self.stochastic)
+
+    @cached_property
+    def trace(self) -> Trace | None:
+        """Of one more call. There is none if the model is not handed the batch whole."""
+        model = ExactModel(self.field, max_calls=MAX_CALLS, keep=self.x.size)
+        model.lend(self.subject, x=self.x)
+        if len(model.states) != len(model.times) or {len(state) for state in model.states} != {self.x.size}:
+            return None
+        return Trace(self.field, np.array(model.times), np.array([*model.states, model.states[-1]]))
 
     def estimate(self, field: ExactField, max_calls: int = MAX_CALLS) -> Estimate:
         return Estimate(self._draws(field, self.subject.code, (), max_calls), self.limit, self.stochastic)

@@ -11,6 +11,7 @@ import numpy as np
 
 from cfm_check.user_code.convention import Coefficients, Convention, Factors
 from cfm_check.user_code.subject import Subject
+from cfm_check.user_code.trials.fitting import regress, rms
 from cfm_impl.mixture import Linear, Schedule, VariancePreserving
 
 TOLERANCE = 1e-4  # of 1 + |want|: room for guards such as "+ 1e-8", and for differenced derivatives
@@ -21,7 +22,7 @@ BETTER = 4  # a refitted schedule counts if it leaves this many times less misfi
 
 
 def spread_times(subject: Subject, *extra: float) -> np.ndarray:
-    """Progress from noise to data, in no order: one draw from each of 40 strata of [0.02, 0.98], and `extra`."""
+    """Progress, in no order: one draw from each of 40 strata of [0.02, 0.98], and `extra`."""
     strata = (np.arange(40) + subject.rng.random(40)) / 40
     return subject.rng.permutation(np.append(0.02 + 0.96 * strata, extra))
 
@@ -29,17 +30,6 @@ def spread_times(subject: Subject, *extra: float) -> np.ndarray:
 def repeats_for(subject: Subject) -> int:
     """Rows for each time, so that two factors can be told from a dozen numbers or more."""
     return -(-24 // subject.size)
-
-
-def regress(y: np.ndarray, *columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Least squares along the last axis, for each index of the others: the factors, and what is left of y."""
-    basis = np.nan_to_num(np.stack(np.broadcast_arrays(*columns), axis=-1), posinf=0, neginf=0)
-    factors = np.linalg.pinv(basis) @ y[..., None]
-    return np.moveaxis(factors[..., 0], -1, 0), y - (basis @ factors)[..., 0]
-
-
-def rms(values: np.ndarray) -> float:
-    return float(np.sqrt(np.mean(np.square(values))))
 
 
 @dataclass(frozen=True)
@@ -141,7 +131,7 @@ class Comparison:
 
     @cached_property
     def refitted(self) -> "Comparison":
-        """Under the schedule of the same family that fits far better, in the fewest digits; or else itself."""
+        """Under a schedule of the same family that fits far better, in the fewest digits; or itself."""
         schedule = self.convention.schedule
         rows = self.finite & ~self.at_end & np.isfinite(self.want + self.allowed).all(axis=1)
         if not rows.any() or self.errors[rows].max() < LEAST_SIGMA_MIN / 5:

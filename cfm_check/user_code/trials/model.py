@@ -7,7 +7,7 @@ import numpy as np
 from cfm_check.user_code.convention import Convention
 from cfm_check.user_code.exact_model import predict
 from cfm_check.user_code.subject import Subject
-from cfm_check.user_code.trials.linear import rms
+from cfm_check.user_code.trials.fitting import rms
 from cfm_impl.mixture import MixturePath
 
 BINS = 10

@@ -9,7 +9,7 @@ import numpy as np
 from cfm_check.user_code.convention import Convention
 from cfm_check.user_code.exact_model import ExactField, ExactModel, call_limit
 from cfm_check.user_code.subject import Subject
-from cfm_check.user_code.trials.linear import rms
+from cfm_check.user_code.trials.fitting import rms
 
 # Rounding a state or a clock to bfloat16 shows only past some 500 steps. Powers of two would hide it longer.
 JUDGED = (300, 1000)
@@ -28,7 +28,7 @@ class Run:
 
 
 class SamplerTrial(ABC):
-    """`runs` and `errors` are by step count. A sampler is right if its errors at `JUDGED` are within `limit`."""
+    """`runs` and `errors` are by step count. Those at `JUDGED` have to be within `limit`."""
 
     POINTS: int
     measure: str
@@ -70,6 +70,11 @@ class SamplerTrial(ABC):
     @property
     def worst_steps(self) -> int:
         return max(JUDGED, key=self.errors.__getitem__)
+
+    @property
+    def telling_steps(self) -> int:
+        """The step count at which to watch a sampler that misses the answer."""
+        return self.worst_steps if self.runs[self.worst_steps].finite else 4
 
     def _draw(self, progress: float, count: int) -> np.ndarray:
         return self.subject.framework.rounded(self.field.mixture.sample(progress, count, self.subject.rng))

@@ -45,7 +45,7 @@ def candidates(subject: Subject) -> Iterator[Convention]:
 
 
 def follow(subject: Subject) -> tuple[PathTrial, bool] | None:
-    """A trial under the convention that x_t follows, if there is one, and whether the target follows it too."""
+    """A trial under the convention that x_t follows, if any, and whether the target follows it too."""
     partial = None
     for candidate in candidates(subject):
         with suppress(Fault):  # the code may refuse the times of a wrong guess

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from cfm_check.user_code.exact_model import ExactField
-from cfm_check.user_code.trials.linear import regress, rms
+from cfm_check.user_code.trials.fitting import regress, rms
 from cfm_check.user_code.trials.sampler import SamplerTrial
 
 KEPT = 600_000  # elements, over all the states of a run
@@ -33,6 +33,10 @@ class Trace:
     def velocity(self) -> np.ndarray:
         return self._exact("velocity")
 
+    @cached_property
+    def _score(self) -> np.ndarray:
+        return self._exact("score")
+
     def _exact(self, name: str) -> np.ndarray:
         """The mixture's "velocity" or "score" at each call."""
         points = self.states[:-1].reshape(len(self.told), -1, self.field.dim)
@@ -42,31 +46,39 @@ class Trace:
 
     @cached_property
     def reached(self) -> np.ndarray | None:
-        """The progress of each state: the sum of the steps so far, read from how far x moved along the velocity.
+        """Each state's progress: the sum of the steps so far, read from how x moved along the velocity.
 
         None if it did not move along the velocity, or if the model gave another prediction to convert.
         """
         if self.field.convention.predicts != "velocity" or not np.isfinite(self.states).all():
             return None
         (steps,), astray = regress(self.moves, self.velocity)
-        if not rms(astray.sum(axis=0)) <= 0.03 * rms(abs(self.moves).sum(axis=0)):
+        tame = abs(self.states[:-1]).max(axis=1) < 20  # far out, every field is a multiple of x
+        if not rms(astray[tame].sum(axis=0)) <= 0.03 * rms(abs(self.moves[tame]).sum(axis=0)):
             return None
         return np.append(0, np.cumsum(steps))
 
     @cached_property
     def beyond_velocity(self) -> tuple[np.ndarray, np.ndarray]:
-        """What each move adds to velocity·dt: a multiple of the score, and the rest, which is a sampler's noise."""
+        """What each move adds to velocity·dt: a multiple of the score, and the rest, which is noise."""
         extra = self.moves - np.diff(self.progress, append=1)[:, None] * self.velocity
-        (pulls,), kicks = regress(extra, self._exact("score"))
+        (pulls,), kicks = regress(extra, self._score)
         return pulls, kicks
 
+    @cached_property
+    def drift_gaps(self) -> np.ndarray:
+        """Each move's multiple of the velocity, beside the score's, less the step in the times told."""
+        (steps, _), _ = regress(self.moves, self.velocity, self._score)
+        return steps - np.diff(self.progress, append=1)
 
-@lru_cache(maxsize=2)  # one explanation after another asks for the same
+
+@lru_cache(maxsize=3)  # one explanation after another asks for the same
 def trace(trial: SamplerTrial, steps: int) -> Trace | None:
     """There is no trace if the model is not handed the batch whole."""
     keep = 6 * max(50, KEPT // 6 // max(steps, trial.runs[steps].model.calls))  # a whole number of points
-    run = trial.run(steps, keep=keep)
-    size = min(trial.noise.size, keep)
+    noise = trial.noise[: max(5, -(-keep // trial.subject.size))]
+    run = trial.run(steps, noise=noise, keep=keep)
+    size = min(noise.size, keep)
     states = [state[:size] for state in (*run.model.states, run.samples.ravel())]
     if len(states) != len(run.model.times) + 1 or any(len(state) < size for state in states):
         return None

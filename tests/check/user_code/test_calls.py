@@ -118,6 +118,9 @@ def test_a_check_of_a_path_imports_nothing_heavy():
     script = """
 import sys, cfm_check
 str(cfm_check.check_path(lambda t, noise, data: (noise + t[:, None] * (data - noise), data - noise)))
-sys.exit(str({"z3", "sympy", "crosshair", "matplotlib", "hypothesis", "scipy", "torch"} & set(sys.modules) or "") or 0)
+print({"z3", "sympy", "crosshair", "matplotlib", "hypothesis", "scipy", "torch"} & set(sys.modules))
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip()
+        == "set()"
+    )

@@ -64,7 +64,9 @@ def second_derivative(model, t):
 
 
 @pytest.mark.peers
-@pytest.mark.parametrize(("predicts", "t"), [("velocity", 0.0), ("velocity", 1.0), ("noise", 1.0), ("data", 0.6), ("score", 1.0)])
+@pytest.mark.parametrize(
+    ("predicts", "t"), [("velocity", 0.0), ("velocity", 1.0), ("noise", 1.0), ("data", 0.6), ("score", 1.0)]
+)
 def test_it_is_twice_differentiable(predicts, t):
     import jax
     import torch

@@ -121,7 +121,7 @@ def data_from_other_clock_repaired(t, x, velocity):
 
 def euler(model, x, grid, clock):
     """Step along `grid`, telling the model the times in `clock`."""
-    for t, dt in zip(clock, np.diff(grid)):
+    for t, dt in zip(clock, np.diff(grid), strict=False):
         x = x + dt * model(t, x)
     return x
 

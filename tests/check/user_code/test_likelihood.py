@@ -54,6 +54,8 @@ faulty("log 2π, is missing", "constant")(style(prior=lambda z: -(z * z).sum(axi
 faulty("time runs the wrong way", "forwards", convention="flow_matching")(style(start=0, end=1))
 faulty("pass convention='diffusers'", "undeclared clock")(style(start=0, end=1, scale=1000))
 faulty("told times from 1 to 0.5", "halfway")(style(end=0.5))
+faulty("steps have the wrong sign", "uphill")(lambda model, x: log_density(lambda t, x: -model(t, x), x))
+faulty("fault is in the divergence or in the prior", "sum of the Jacobian")(probed(np.ones))
 faulty("is −log p", "negated")(lambda model, x: -log_density(model, x))
 faulty(r"must have shape \(16,\)", "summed")(lambda model, x: log_density(model, x).sum())
 faulty("never called the model", "idle")(lambda model, x: standard(x))

@@ -93,6 +93,8 @@ faulty("the steps stop at t = 0.9,", "stops short")(lambda model, x, steps: eule
 faulty("clipped to ±1", "clips")(lambda model, x, steps: euler(model, x, steps).clip(-1, 1))
 faulty("1.1 times the exact", "rescales")(lambda model, x, steps: 1.1 * euler(model, x, steps))
 faulty("wrong sign", "backwards")(lambda model, x, steps: euler(lambda t, x: -model(t, x), x, steps))
+faulty("0.8 times the noise", "temperature")(lambda model, x, steps: euler(model, 0.8 * x, steps))
+faulty("same x at every call", "stale")(lambda model, x, steps: euler(lambda t, _: model(t, x), x, steps))
 faulty("must have shape", "trajectory")(lambda model, x, steps: np.stack([x, euler(model, x, steps)]))
 
 
