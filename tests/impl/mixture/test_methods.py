@@ -225,8 +225,7 @@ def test_short_and_long_shortlists_side_by_side(scales):
     """Padding must count for nothing, whichever components a short list holds."""
     means = np.array([[0.0], [1.0], [1.5], [500.0], [501.0]])[: len(scales)]
     x = np.array([[0.6], [500.4]])
-    path = MixturePath(means, scales)
-    evaluator, moment = fields.Evaluator(path._fields, x), Moment.of(path.schedule, 1.0)
-    for ordered in (path, MixturePath(means[::-1], scales[::-1])):
-        evaluator = fields.Evaluator(ordered._fields, x)
+    for order in (1, -1):
+        path = MixturePath(means[::order], scales[::order])
+        evaluator, moment = fields.Evaluator(path._fields, x), Moment.of(path.schedule, 1.0)
         assert error(evaluator.shortlisted("score", moment, x), evaluator.direct("score", moment, x)) <= 1e-12
