@@ -27,7 +27,9 @@ def load_module(source: str) -> ModuleType:
         sys.path.append(str(Path.cwd()))
         return importlib.import_module(source)
     except USER_ERRORS as error:
-        raise BadCall(f"cannot import {source}: {describe(error)}") from error
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        remedy = f": pip install {missing}" if missing in ("torch", "jax") else ""
+        raise BadCall(f"cannot import {source}: {describe(error)}{remedy}") from error
 
 
 def load_function(target: str) -> Callable[..., Any]:

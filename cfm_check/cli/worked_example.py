@@ -25,7 +25,7 @@ MAX_JOBS = 61  # the most that a process pool takes on Windows
 
 Source = Annotated[
     str,
-    typer.Argument(metavar="[SUBJECT]", help="A module's name or a .py file, with any of the 13 formulas."),
+    typer.Argument(metavar="SUBJECT", help="A module's name or a .py file, with any of the 13 formulas."),
 ]
 Jobs = Annotated[
     int | None,
@@ -58,7 +58,7 @@ def verify(
     as_json: Json = False,
     out: Out = Path("reports"),
 ) -> None:
-    """Run properties, contracts, proofs and the error sweep, and write the reports."""
+    """Run every check of the worked example; write the reports."""
 
     def measure() -> Report:
         from cfm_check import contracts, proofs, properties
@@ -86,7 +86,7 @@ def properties(
     as_json: Json = False,
     out: Out = None,
 ) -> None:
-    """Test each claim, and agreement with the spec, on generated cases."""
+    """Test the claims, and agreement with the spec, on many cases."""
 
     def measure() -> Report:
         from cfm_check.properties import tasks

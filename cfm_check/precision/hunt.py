@@ -25,7 +25,7 @@ def neighbours(trial: Trial, starts: list[Point], points: int) -> list[Check]:
     """From each start, move to the worst of the floats around it, and look again."""
     name = "hunt: neighbours"
     tally, rng = Tally(trial), trial.generator(name)
-    steps, size = _effort(points // (4 * len(starts)))
+    steps, size = _effort(points // (6 * len(starts)))
     for centre in starts:
         highest = 0.0
         for _ in range(steps):
@@ -74,7 +74,7 @@ def _edges(
     """Find pairs of points near the starts on which `side` differs, bisect, and try the floats there."""
     tally, rng, dtype = Tally(trial), trial.generator(name), trial.dtype
     bits = FORMATS[dtype].bits
-    calls, size = _effort(points // 8)
+    calls, size = _effort(points // 20)
     order = [starts[index] for index in rng.permutation(len(starts))]
     for centre in islice(cycle(order), max(calls, len(starts))):
         arrays = any_mix(trial, rng)

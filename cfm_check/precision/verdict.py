@@ -81,4 +81,5 @@ def _show(trial: Trial, reading: Reading, *remarks: str) -> str:
 
 def _digits(want: Any) -> str:
     # The decimal exponent of a density far out in the tail can itself have hundreds of digits.
-    return nstr(chop(want, ldexp(1, -1100)), 20)
+    # Otherwise the notation is that of a float's repr, so that got and want line up.
+    return nstr(chop(want, ldexp(1, -1100)), 20, min_fixed=-5, max_fixed=16)

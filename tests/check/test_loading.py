@@ -32,3 +32,10 @@ def test_a_misspelt_function_is_answered_with_the_near_match(tmp_path):
     (tmp_path / "solvers.py").write_text("def euler(): pass")
     with pytest.raises(BadCall, match="did you mean 'euler'"):
         load_function(f"{tmp_path / 'solvers.py'}:eular")
+
+
+def test_a_missing_framework_is_answered_with_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", None)
+    (tmp_path / "needs_jax.py").write_text("import jax")
+    with pytest.raises(BadCall, match=r"pip install jax$"):
+        load_module(str(tmp_path / "needs_jax.py"))

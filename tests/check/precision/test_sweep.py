@@ -212,3 +212,20 @@ def test_cfm_impl_raising_on_arrays_fails_its_checks_and_crashes_nothing(monkeyp
     checks = run(plan.sweep())
     assert {check.status for check in checks if check.figures["region"] in REGIONS} == {"failed"}
     assert plan.hunt(checks) == []
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("dtype", ["float64", "float32", "float16"])
+def test_a_torch_subjects_worst_call_is_pasted_in_torch(dtype):
+    import torch
+
+    def posterior_mean(t, x, *, a, sigma_min):
+        return a * torch.tanh(a * t * x / (1 + t * (sigma_min - 1)) ** 2)
+
+    check = swept(
+        Subject(SimpleNamespace(posterior_mean=posterior_mean), "torch"), "posterior_mean", dtype=dtype
+    )
+    got = float(eval(check.figures["call"], {"torch": torch, "posterior_mean": posterior_mean}))
+    want = cfm_spec.posterior_mean(**{k: float.fromhex(v) for k, v in check.figures["worst_input"].items()})
+    assert check.status == "passed"
+    assert ulp_error(got, want, dtype) == pytest.approx(check.figures["worst_ulp"])
