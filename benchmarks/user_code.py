@@ -36,7 +36,7 @@ def distance(seed, **gains):
 
 def main(seeds=200):
     print(f"{'sampler':24}{'seeds':>6}{'failed':>8}{'least':>8}{'median':>8}{'most':>8}")
-    faults = [{"noise_gain": gain} for gain in (1.05, 1.075, 1.1)] + [
+    faults = [{"noise_gain": gain} for gain in (1.05, 1.1, 1.15)] + [
         {"score_gain": gain} for gain in (0.9, 0.85, 0.8)
     ]
     for gains in [{}, *faults]:

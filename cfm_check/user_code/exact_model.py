@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -86,9 +86,11 @@ class ExactModel:
         self._complaint: str | None = None
         self.calls = 0
         self.times: list[float] = []  # of each call's first row
-        self.states: list[np.ndarray] = []  # the first `keep` elements of each call's x
+        self.states: list[np.ndarray] = []  # the first `keep` elements of x, if it is the whole batch
 
-    def __call__(self, t: Array, x: Array) -> Array:
+    def __call__(self, t: Array, x: Array, *more: Any, **named: Any) -> Array:
+        if more or named:
+            self._stop("model was called with more than (t, x): wrap it in a function that drops the rest")
         x = x if hasattr(x, "shape") else np.asarray(x)
         t = t if hasattr(t, "shape") else np.asarray(t)
         if not self._accepts(t, x):
@@ -98,9 +100,10 @@ class ExactModel:
                 f"x must hold samples of shape {self._field.shape}, and t a scalar or one time per row"
             )
             self._stop(swapped if self._accepts(x, t) else wrong)
-        share = max(math.prod(x.shape) / self._batch_elements, LEAST_SHARE)
-        seen = (t, x) if self._keep else (t,)
-        frameworks.observe(lambda *values: self._note(min(share, 1), *values), *seen, beside=x)
+        size = math.prod(x.shape)
+        share = min(max(size / self._batch_elements, LEAST_SHARE), 1)
+        seen = (t, x) if self._keep and size >= self._batch_elements else (t,)
+        frameworks.observe(partial(self._note, share), *seen, beside=x)
         return self._field(t, x)
 
     def lend(self, subject: Subject, code: Callable[..., Any] | None = None, /, **arguments: Any) -> Any:

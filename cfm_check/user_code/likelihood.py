@@ -56,25 +56,20 @@ def _checks(subject: Subject, convention: Convention, gradient: bool, stochastic
 
 
 def _compare(trial: LikelihoodTrial, name: str, estimate: Estimate, want: np.ndarray) -> Check:
-    error, noise, ok = estimate.error(want), float(estimate.noise.max()), estimate.equals(want)
-    worst = np.unravel_index(np.nan_to_num(abs(estimate.mean - want), nan=np.inf).argmax(), want.shape)
-    chance = (
-        f" beyond the {noise:.2g} that chance can explain in {len(estimate.draws)} draws" * trial.stochastic
-    )
-    x = trial.x[worst[0]].round(3).tolist()
-    vague = ok and noise > TOO_NOISY * estimate.limit
-    return trial.subject.check(
-        name,
-        "undecided" if vague else ok,
-        "the estimate is too noisy to judge" if vague else None,
-        None if ok else explain(name, trial),
-        f"largest error {error:.2g}{chance}, allowed {estimate.limit:.2g}"
-        if np.isfinite(error)
-        else f"the {name} is not finite",
-        None if ok else f"at x = {x}: got {estimate.mean[worst]:.4g}, want {want[worst]:.4g}",
-        cases=len(estimate.draws) * len(want),
-        error=error,
-        limit=estimate.limit,
-        got=estimate.mean.tolist(),
-        want=want.tolist(),
-    )
+    error, ok = estimate.error(want), estimate.equals(want)
+    noise, draws = estimate.noise, len(estimate.draws)
+    chance = f" beyond the {noise.max():.2g} that chance can explain in {draws} draws" if noise.any() else ""
+    seen = f"largest error {error:.2g}{chance}, allowed {estimate.limit:.2g}"
+    lines: list[str | None] = [seen if np.isfinite(error) else f"the {name} is not finite"]
+    if vague := ok and noise[-1] > TOO_NOISY * estimate.limit:
+        lines.insert(0, "the estimate is too noisy to judge")
+    if not ok:
+        worst = np.unravel_index(abs(estimate.mean - want).argmax(), want.shape)
+        x = trial.x[worst[0]].round(3).tolist()
+        lines = [
+            explain(name, trial),
+            *lines,
+            f"at x = {x}: got {estimate.mean[worst]:.4g}, want {want[worst]:.4g}",
+        ]
+    figures = {"error": error, "limit": estimate.limit, "got": estimate.mean.tolist(), "want": want.tolist()}
+    return trial.subject.check(name, "undecided" if vague else ok, *lines, cases=draws * len(want), **figures)

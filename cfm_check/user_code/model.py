@@ -12,7 +12,7 @@ from cfm_check.errors import BadCall
 from cfm_check.report import Check, Report
 from cfm_check.user_code.convention import Convention
 from cfm_check.user_code.diagnoses import explain
-from cfm_check.user_code.subject import Subject
+from cfm_check.user_code.subject import Fault, Subject
 from cfm_check.user_code.trials.fitting import rms
 from cfm_check.user_code.trials.model import BINS, ModelTrial, relative_error
 from cfm_impl.mixture import MixturePath
@@ -57,7 +57,10 @@ def _checks(
     subject: Subject, convention: Convention, mixture: MixturePath, tolerance: float
 ) -> Iterator[Check]:
     trial = ModelTrial(subject, convention, mixture)
-    got, want = trial.got, trial.want
+    try:
+        got, want = trial.got, trial.want
+    except Fault as fault:
+        raise fault.explained(explain("model does not run", trial)) from None
     error, floor, excess = relative_error(got, want), rms(trial.target - want) ** 2, rms(got - want) ** 2
     bins = (convention.time(trial.progress) / convention.time_scale * BINS).astype(int)
     middles = ((np.arange(BINS) + 0.5) / BINS * convention.time_scale).tolist()

@@ -89,7 +89,10 @@ class Subject:
         except USER_ERRORS as error:
             raise Fault(f"{name} must be an array of real numbers, got {type(value).__name__}") from error
         if array.shape != shape:
-            raise Fault(f"{name} must have shape {shape}, got {array.shape}")
+            # A t that is shaped for images spreads a batch of vectors over further axes.
+            images = array.ndim > len(shape) + 1 and self.kind in ("path", "sampler", "conversion")
+            hint = ": if the code expects images, pass shape=(3, 8, 8)" if images else ""
+            raise Fault(f"{name} must have shape {shape}, got {array.shape}{hint}")
         return array
 
     def check(

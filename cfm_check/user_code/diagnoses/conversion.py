@@ -1,5 +1,6 @@
 """Why a conversion is wrong."""
 
+from contextlib import suppress
 from itertools import permutations, product
 
 import numpy as np
@@ -8,7 +9,7 @@ from cfm_check.user_code.convention import PREDICTIONS, Convention, neighbours
 from cfm_check.user_code.diagnoses import rows
 from cfm_check.user_code.diagnoses.table import explain, explains
 from cfm_check.user_code.diagnoses.wording import factors_seen, right_if, sigma_min_seen
-from cfm_check.user_code.subject import Subject
+from cfm_check.user_code.subject import Fault, Subject
 from cfm_check.user_code.trials.conversion import ConversionTrial
 from cfm_check.user_code.trials.fitting import multiple
 from cfm_check.user_code.trials.path import awkward_batches
@@ -18,10 +19,10 @@ from cfm_check.user_code.trials.path import awkward_batches
 def time_on_another_axis(subject: Subject, convention: Convention, source: str, target: str) -> str | None:
     """With a batch as large as a dimension, the broadcast that raised goes through."""
     for count in awkward_batches(subject):
-        if text := explain(
-            "batch of a conversion", ConversionTrial(subject, convention, source, target, count)
-        ):
-            return text
+        with suppress(Fault):
+            trial = ConversionTrial(subject, convention, source, target, count)
+            if text := explain("batch of a conversion", trial):
+                return text
     return None
 
 
@@ -65,7 +66,10 @@ def power_of_sigma(trial: ConversionTrial) -> str | None:
 def another_convention(trial: ConversionTrial) -> str | None:
     declared = trial.convention
     for other in neighbours(declared, predicts=()):
-        result = ConversionTrial(trial.subject, other, trial.source, trial.target).result
+        try:
+            result = ConversionTrial(trial.subject, other, trial.source, trial.target).result
+        except Fault:  # the code may refuse the times of a wrong guess
+            continue
         same_family = type(other.schedule) is type(declared.schedule) and other.schedule != declared.schedule
         if not same_family and result.finite[~result.at_end].all() and result.holds:
             clock = "this is the other clock's formula; " * (other.noise_at != declared.noise_at)

@@ -18,8 +18,10 @@ def _closest(estimate: Estimate, slips: dict[str, np.ndarray]) -> str | None:
 
 @explains("log density")
 def is_random(trial: LikelihoodTrial) -> str | None:
+    if trial.stochastic:
+        return None
     draws = np.concatenate([trial.value.draws, trial.estimate(trial.field).draws])
-    if not trial.stochastic and np.ptp(draws, axis=0).max() > trial.limit / 10:
+    if np.ptp(draws, axis=0).max() > trial.limit / 10:
         return "the same point gets different answers: if the trace is estimated, pass stochastic=True"
     return None
 

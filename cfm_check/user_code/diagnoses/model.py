@@ -19,6 +19,13 @@ def _far_better(error: float, trial: ModelTrial) -> bool:
     return error < min(1, np.nan_to_num(relative_error(trial.got, trial.want), nan=1)) / 2
 
 
+@explains("model does not run")
+def takes_x_first(trial: ModelTrial) -> str | None:
+    x, t = trial.x[:ROWS], trial.convention.time(trial.progress[:ROWS])
+    trial.subject.read("the output", trial.subject.call(x=x, t=t), x.shape)
+    return "the model runs as model(x, t): wrap it as lambda t, x: model(x, t)"
+
+
 @explains("model")
 def another_convention(trial: ModelTrial) -> str | None:
     errors = []

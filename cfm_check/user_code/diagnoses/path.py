@@ -1,5 +1,6 @@
 """Why a path's x_t, or its target, is wrong."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from cfm_check.user_code.convention import PREDICTIONS, Convention
 from cfm_check.user_code.diagnoses import rows
 from cfm_check.user_code.diagnoses.table import explain, explains
 from cfm_check.user_code.diagnoses.wording import differences, factors_seen, right_if, sigma_min_seen
-from cfm_check.user_code.subject import Subject
+from cfm_check.user_code.subject import Fault, Subject
 from cfm_check.user_code.trials.fitting import multiple, rms
 from cfm_check.user_code.trials.linear import Comparison
 from cfm_check.user_code.trials.path import PathTrial, awkward_batches
@@ -25,8 +26,9 @@ def _wanted(convention: Convention) -> str:
 def time_on_another_axis(subject: Subject, convention: Convention) -> str | None:
     """With a batch as large as a dimension, the broadcast that raised goes through."""
     for count in awkward_batches(subject):
-        if text := explain("batch of a path", PathTrial.of_rows(subject, convention, count)):
-            return text
+        with suppress(Fault):
+            if text := explain("batch of a path", PathTrial.of_rows(subject, convention, count)):
+                return text
     return None
 
 

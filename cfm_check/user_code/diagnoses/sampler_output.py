@@ -35,7 +35,7 @@ def noise_shared(trial: LawTrial) -> str | None:
     path = trace(trial, KICK_STEPS)
     if not path or len(path.told) != KICK_STEPS or not np.isfinite(path.states).all():
         return None
-    kicks = path.beyond_velocity[1][:-1]
+    kicks = path.extra[:-1][path.states[:-2].std(axis=1) < 3]  # farther out, the drift dwarfs the noise
     rows = kicks.shape[1] // trial.subject.size
     kicks = kicks[:, : rows * trial.subject.size].reshape(len(kicks), rows, *trial.subject.shape)
     for axis in range(1, kicks.ndim):
@@ -55,7 +55,7 @@ def noise_and_score_unbalanced(trial: LawTrial) -> str | None:
     # Near the ends a sound step may be too coarse to read, and near the noise the two fields are alike.
     inner = (path.progress > 0.05) & (path.progress < 0.95)
     inner[-1] = False
-    pulls, kicks = path.beyond_velocity
+    pulls, kicks = path.pulls_and_kicks
     needed, given = np.mean(kicks[inner] ** 2, axis=1).sum() / 2, pulls[inner].sum()
     if rms(kicks[inner]) > 0.4:  # these are no small steps of a diffusion
         return None

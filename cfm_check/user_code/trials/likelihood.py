@@ -10,13 +10,15 @@ import numpy as np
 from cfm_check.user_code.convention import Convention
 from cfm_check.user_code.exact_model import ExactField, ExactModel
 from cfm_check.user_code.subject import Fault, Subject
+from cfm_check.user_code.trials.fitting import rms
 from cfm_check.user_code.trials.trace import Trace
 
 POINTS = 8
 COPIES = 512  # of each point in the batch, for a stochastic estimate
 CALLS = 24  # of the user's code, if it draws one probe for the whole batch
 STANDARD_ERRORS = 5
-LIMIT = 0.15  # in nats; for the gradient, of the score's RMS
+LIMIT = 0.15  # nats; 100 Euler steps are within about half of this
+GRADIENT_LIMIT = 0.3  # of the score's RMS, likewise
 MAX_CALLS = 50_000  # of the model
 
 
@@ -34,7 +36,7 @@ class Estimate:
 
     @cached_property
     def noise(self) -> np.ndarray:
-        """What chance can explain, at each point and in the mean over the points."""
+        """What chance can explain, at each point and, last, in the mean over the points."""
         flat = self.draws.reshape(len(self.draws), -1)
         both = np.column_stack([flat, flat.mean(axis=1)])
         return self.stochastic * STANDARD_ERRORS * both.std(axis=0, ddof=1) / np.sqrt(len(both))
@@ -82,39 +84,37 @@ class LikelihoodTrial:
         def differentiated(model: ExactModel, x: Any) -> Any:
             return self.subject.framework.gradient(lambda y: self.subject.code(model, y), x)
 
-        draws = self._draws(self.field, differentiated, self.subject.shape, MAX_CALLS)
-        return Estimate(draws, self.limit * float(np.sqrt(np.mean(self.score**2))), self.stochastic)
+        limit = GRADIENT_LIMIT * self.limit / LIMIT * rms(self.score)
+        return self._estimate(self.field, differentiated, self.score, limit, MAX_CALLS)
 
     @cached_property
     def trace(self) -> Trace | None:
         """Of one more call. There is none if the model is not handed the batch whole."""
         model = ExactModel(self.field, max_calls=MAX_CALLS, keep=self.x.size)
         model.lend(self.subject, x=self.x)
-        if len(model.states) != len(model.times) or {len(state) for state in model.states} != {self.x.size}:
+        if not model.times or len(model.states) != len(model.times):
             return None
         return Trace(self.field, np.array(model.times), np.array([*model.states, model.states[-1]]))
 
     def estimate(self, field: ExactField, max_calls: int = MAX_CALLS) -> Estimate:
-        return Estimate(self._draws(field, self.subject.code, (), max_calls), self.limit, self.stochastic)
+        return self._estimate(field, self.subject.code, self.want, self.limit, max_calls)
 
-    def _draws(
-        self, field: ExactField, code: Callable[..., Any], shape: tuple[int, ...], max_calls: int
-    ) -> np.ndarray:
+    def _estimate(
+        self, field: ExactField, code: Callable[..., Any], want: np.ndarray, limit: float, max_calls: int
+    ) -> Estimate:
         def answers(copies: int) -> np.ndarray:
             model, batch = ExactModel(field, max_calls=max_calls), np.tile(self.x, (copies, 1))
             result = model.lend(self.subject, code, x=batch)
             if not model.calls:
                 raise Fault("the likelihood never called the model")
             self.times = self.times or model.times
-            return self.subject.read("the log density", result, (len(batch), *shape)).reshape(
-                copies, POINTS, *shape
-            )
+            shape = (len(batch), *want.shape[1:])
+            return self.subject.read("the log density", result, shape).reshape(copies, *want.shape)
 
         draws = answers(COPIES if self.stochastic else 2)
-        if self.stochastic and np.allclose(
-            draws, draws[0]
-        ):  # copies share a probe: only a new call draws anew
-            draws = np.concatenate([draws[:1], answers(1)])
-            if not np.allclose(draws[0], draws[1]):
-                draws = np.concatenate([draws, *(answers(1) for _ in range(CALLS - 2))])
-        return draws
+        # Copies that agree may share one probe, which only another call draws anew.
+        if self.stochastic and np.ptp(draws, axis=0).max() < limit / 100 and abs(draws - want).max() > limit:
+            draws = draws[:1]
+            while len(draws) < (CALLS if np.ptp(draws, axis=0).max() > limit / 100 else CALLS // 3):
+                draws = np.concatenate([draws, answers(1)])
+        return Estimate(draws, limit, self.stochastic)

@@ -59,10 +59,14 @@ class Trace:
         return np.append(0, np.cumsum(steps))
 
     @cached_property
-    def beyond_velocity(self) -> tuple[np.ndarray, np.ndarray]:
-        """What each move adds to velocity·dt: a multiple of the score, and the rest, which is noise."""
-        extra = self.moves - np.diff(self.progress, append=1)[:, None] * self.velocity
-        (pulls,), kicks = regress(extra, self._score)
+    def extra(self) -> np.ndarray:
+        """What each move adds to velocity·dt."""
+        return self.moves - np.diff(self.progress, append=1)[:, None] * self.velocity
+
+    @cached_property
+    def pulls_and_kicks(self) -> tuple[np.ndarray, np.ndarray]:
+        """`extra` as a multiple of the score, and the rest, which is noise."""
+        (pulls,), kicks = regress(self.extra, self._score)
         return pulls, kicks
 
     @cached_property
@@ -80,6 +84,6 @@ def trace(trial: SamplerTrial, steps: int) -> Trace | None:
     run = trial.run(steps, noise=noise, keep=keep)
     size = min(noise.size, keep)
     states = [state[:size] for state in (*run.model.states, run.samples.ravel())]
-    if len(states) != len(run.model.times) + 1 or any(len(state) < size for state in states):
+    if not run.model.times or len(run.model.states) != len(run.model.times):
         return None
-    return Trace(trial.field, np.array(run.model.times), np.array(states)) if run.model.times else None
+    return Trace(trial.field, np.array(run.model.times), np.array(states))

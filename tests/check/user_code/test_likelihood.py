@@ -1,11 +1,12 @@
 """`check_likelihood` in numpy, on correct code and on planted faults."""
 
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pytest
 
-from cfm_check import Convention
+from cfm_check import Convention, check_likelihood
 from cfm_impl import VariancePreserving
 from tests.check.user_code.cases import Cases, judge
 
@@ -44,7 +45,6 @@ correct("vp", convention=Convention(schedule=VariancePreserving()))(log_density)
 correct("diffusers", convention="diffusers")(style(start=0, end=1, scale=1000))
 correct("exact, called stochastic", stochastic=True)(log_density)
 correct("Gaussian probes", stochastic=True)(probed(RNG.standard_normal))
-correct("one probe for the batch", stochastic=True)(probed(lambda shape: RNG.choice([-1, 1], shape[1])))
 faulty("pass stochastic=True", "undeclared probes")(probed(RNG.standard_normal))
 faulty("divergence has the wrong sign", "sign")(style(gain=-1))
 faulty("divergence has the wrong sign", "sign, probed", stochastic=True)(probed(RNG.standard_normal, gain=-1))
@@ -65,3 +65,17 @@ faulty("is not finite", "nan")(style(gain=np.nan))
 @pytest.mark.parametrize(("code", "says", "options"), CASES)
 def test_case(code, says, options):
     judge("likelihood", code, says, options)
+
+
+def test_a_shared_probe_that_repeats_by_chance_is_not_taken_for_a_bias():
+    signs = cycle(
+        [[1, 1, 1], [1, 1, 1], [1, -1, 1], [1, 1, -1], [-1, 1, 1], [1, -1, 1], [1, 1, -1], [-1, 1, 1]]
+    )
+    check_likelihood(probed(lambda shape: np.array(next(signs))), stochastic=True).assert_ok()
+
+
+def test_an_estimate_that_noise_drowns_is_undecided():
+    report = check_likelihood(
+        lambda model, x: log_density(model, x) + RNG.normal(0, 100, len(x)), stochastic=True
+    )
+    assert [check.status for check in report.checks] == ["undecided"]

@@ -58,6 +58,7 @@ def test_the_schedule_is_the_paths_and_points_are_data_too(schedule, dtype):
         (lambda t, x: -PATH.velocity(t, x), "has the wrong sign"),
         (lambda t, x: 0 * x, "no other direction"),
         (lambda t, x: x * np.nan, "not finite"),
+        (lambda x, t: PATH.velocity(t, x), r"runs as model\(x, t\)"),
         (lambda t, x: x[:, 0], "must have shape"),
     ],
 )

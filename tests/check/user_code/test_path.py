@@ -155,7 +155,7 @@ def draws_uniform_noise(t, noise, data):
     return *straight(t, noise, data), noise
 
 
-@faulty("further noise of deviation about 0.1")
+@faulty("further noise of deviation about 0.(1|09)")
 def jitters(t, noise, data):
     x, target = straight(t, noise, data)
     return x + 0.1 * np.random.randn(*x.shape), target  # noqa: NPY002
@@ -171,7 +171,7 @@ def centres_the_batch(t, noise, data):
     return straight(t, noise, data - data.mean(axis=0))
 
 
-@faulty("broadcast along axis 2", shape=(3, 8, 8))
+@faulty("broadcast along axis 2", shape=(3, 8, 5))
 def time_for_vectors_on_images(t, noise, data):
     return noise + t[:, None] * (data - noise), data - noise
 
@@ -187,6 +187,11 @@ def squeezes(t, noise, data):
     return [result.squeeze() for result in straight(t, noise, data)]
 
 
+@faulty("if the code expects images, pass shape=")
+def expects_images(t, noise, data):
+    return noise + t[:, None, None, None] * (data - noise), data - noise
+
+
 @faulty("swap them")
 def returns_the_target_first(t, noise, data):
     return straight(t, noise, data)[::-1]
@@ -197,7 +202,7 @@ def clock_of_one_and_target_of_the_other(t, noise, data):
     return straight(1 - t, noise, data)
 
 
-@faulty("at t = 1, x_t is that of t = 0.99")
+@faulty("x_t is that of t = 0.99")
 def clamps_time(t, noise, data):
     return straight(np.minimum(t, 0.99), noise, data)
 

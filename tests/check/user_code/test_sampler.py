@@ -85,6 +85,7 @@ def from_data_prediction(model, x, steps):
 
 
 faulty(r"called as \(x, t\)", "swapped")(lambda model, x, steps: euler(lambda t, x: model(x, t), x, steps))
+faulty("drops the rest", "conditioned")(lambda model, x, steps: model(0, x, y=None))
 faulty("never called the model", "idle")(lambda model, x, steps: x)
 faulty("never called the model with steps=1\n", "a step short")(
     lambda model, x, steps: euler(model, x, steps - 1)
@@ -123,6 +124,9 @@ def sde(pull=1.0, draw=lambda rng, x: rng.standard_normal(x.shape)):
 
 
 correct("sde", stochastic=True, shape=(3, 8, 8))(sde())
+faulty("same noise is added at every step", "one key", stochastic=True)(
+    sde(draw=lambda rng, x: np.random.default_rng(1).standard_normal(x.shape))
+)
 faulty("pass stochastic=True", "undeclared sde")(sde())
 faulty("the score term is 2 times", "g² for g²/2", stochastic=True)(sde(pull=2))
 faulty("same all along axis 0", "shared noise", stochastic=True)(
