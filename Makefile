@@ -21,7 +21,7 @@ test-peers: .venv/has-peers
 	$(BIN)/pytest -q -m peers
 
 # Needs chromium on the PATH.
-test-browser: .venv/has-test
+test-browser: .venv/has-browser
 	$(BIN)/pytest -q -m browser
 
 mutants: .venv/has-dev .venv/has-peers
@@ -36,7 +36,7 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/has-test .venv/has-dev: .venv/has-%: pyproject.toml | $(BIN)/python
+.venv/has-test .venv/has-dev .venv/has-browser: .venv/has-%: pyproject.toml | $(BIN)/python
 	$(INSTALL) --editable '.[$*]'
 	touch $@
 
