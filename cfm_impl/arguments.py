@@ -32,7 +32,7 @@ def in_domain(given: Mapping[str, Any]) -> tuple[dict[str, Value], np.dtype[Any]
             dtypes.append(array.dtype)
         if name in RANGES:
             _require_within(name, values[name], *RANGES[name])
-    if len(dtypes) > 1:
+    if dtypes:
         _require_one_shape(values)
     # The functions of x are those that divide by σ.
     if "x" in values and _collapses(values["t"], values["sigma_min"]):
@@ -55,7 +55,7 @@ def _as_array(name: str, value: Any) -> NDArray[Any]:
         array = np.asarray(value)
     except ValueError:
         raise ValueError(f"{name} must be a rectangular array, got {reprlib.repr(value)}") from None
-    if array.dtype.kind not in "biuf" or array.dtype.type is np.longdouble:
+    if array.dtype.kind not in ("b", "i", "u", "f") or array.dtype.type is np.longdouble:
         got = f"{reprlib.repr(value)} ({array.dtype})"
         raise TypeError(f"{name} must hold integers or floats of at most 64 bits, got {got}")
     return array
@@ -72,8 +72,7 @@ def _extremes(value: Value) -> tuple[float, ...]:
     """The least and the greatest element. numpy passes a NaN on to both."""
     if isinstance(value, float):
         return (value,)
-    with np.errstate(invalid="ignore"):
-        return (float(value.min()), float(value.max())) if value.size else ()
+    return (float(value.min()), float(value.max())) if value.size else ()
 
 
 def _require_one_shape(values: Mapping[str, Value]) -> None:

@@ -108,8 +108,7 @@ class _Climb:
         if sure.all():
             return
         finite = np.logical_and.reduce([np.isfinite(column) for column in columns.values()])
-        if not finite.all():
-            out[~finite] = level if self.tell_rungs else np.nan
+        out[~finite] = level if self.tell_rungs else np.nan
         unsure = np.flatnonzero(finite & ~sure)
         if len(unsure) == len(out):
             self._fill(level + 1, columns, out, whole)
@@ -119,7 +118,7 @@ class _Climb:
             out[unsure] = rest
 
     def _exactly(self, columns: Columns) -> list[float]:
-        points = zip(*(column.astype(np.float64).tolist() for column in columns.values()), strict=True)
+        points = zip(*(column.astype(float).tolist() for column in columns.values()), strict=True)
         return [
             exact.evaluate(self.problem.formula, self.scalars | dict(zip(columns, point, strict=True)))
             for point in points

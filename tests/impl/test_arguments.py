@@ -21,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         ({"t": 1.5}, ValueError, "t must be in [0, 1], got 1.5"),
         ({"t": [0.5, -5e-324]}, ValueError, "t must be in [0, 1], got -5e-324"),
         ({"t": [0.5, math.nan, 1]}, ValueError, "t must be in [0, 1], got nan"),
+        ({"t": np.float16([0.5, math.nan])}, ValueError, "t must be in [0, 1], got nan"),
         ({"sigma_min": np.array([0, 2])}, ValueError, "sigma_min must be in [0, 1], got 2.0"),
         ({"a": np.float32([1, -np.inf])}, ValueError, "a must be finite, got -inf"),
         ({"a": math.nan}, ValueError, "a must be finite, got nan"),
@@ -46,7 +47,7 @@ pytestmark = pytest.mark.filterwarnings("error")
             f"x {NOT_REAL} np.longdouble('1.0') ({np.dtype(np.longdouble)})",
         ),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_bad_arguments_are_named(change, error, message):
     with pytest.raises(error) as caught:

@@ -205,3 +205,9 @@ def test_the_divergence_hands_on_its_context(monkeypatch):
     seen = first_arguments(definitions, "ctx", monkeypatch)
     MixturePath(MEANS).divergence(0.5, X)
     assert {type(context) for context in seen} == {MixtureContext}
+
+
+def test_the_linear_schedule_hands_on_its_context(monkeypatch):
+    seen = first_arguments(cfm_spec.definitions, "ctx", monkeypatch)
+    MixturePath(MEANS).score(0.5, X)
+    assert {type(context) for context in seen} == {MixtureContext}

@@ -49,6 +49,13 @@ def test_the_layout_does_not_matter(view, monkeypatch):
     assert np.allclose(flat, ((0.95 * np.tanh(0.95 * t * x / (1 - t) ** 2) - x) / (1 - t)).ravel())
 
 
+def test_the_result_is_a_plain_array():
+    class Tagged(np.ndarray):
+        __array_priority__ = 1.0
+
+    assert type(chunks.for_each_chunk(lambda *_: None, [X.view(Tagged)], X.dtype)) is np.ndarray
+
+
 @pytest.mark.usefixtures("four_processors")
 @pytest.mark.parametrize(
     ("asked", "want"), [("1", 1), (" 2,1", 2), ("64", 4), ("", 4), ("many", 4), ("0", 1), (None, 4)]
@@ -70,15 +77,16 @@ def test_without_affinity_the_processor_count_serves(processors, want, monkeypat
 @pytest.mark.usefixtures("four_processors")
 @pytest.mark.parametrize(("size", "parts"), [(2**17 - 1, 1), (2**17, 2), (3 * 2**16, 3), (2**20, 4)])
 def test_large_arrays_are_shared_out_and_no_thread_outlives_the_call(size, parts):
-    seen, together, before = [], threading.Barrier(parts, timeout=60), threading.active_count()
+    seen, threads, before = [], set(), threading.active_count()
 
     def fill(columns, out, whole):
-        together.wait()
+        threads.add(threading.get_ident())
         seen.append((len(out), whole))
         out[:] = columns[0]
 
     assert np.array_equal(chunks.for_each_chunk(fill, [np.arange(size)], np.dtype(float)), np.arange(size))
     assert seen == [(size // parts, parts == 1)] * parts
+    assert (len(threads) > 1) == (parts > 1)
     assert threading.active_count() == before
 
 

@@ -146,3 +146,20 @@ def test_a_few_elements_go_straight_to_the_exact_rung():
     levels = [rung_used("sigma", np.full(shape, 0.3), sigma_min=0.5) for shape in [(), 2, 3]]
     assert [level.tolist() for level in levels] == [4, [4, 4], [0, 0, 0]]
     assert {level.dtype for level in levels} == {np.dtype(np.int8)}
+
+
+@pytest.mark.parametrize(
+    ("late", "near", "levels"), [(20, 20, [1, 2, 3]), (1, 2, [1, 4, 4]), (20, 5, [1, 2, 4]), (0, 5, [4])]
+)
+def test_each_element_stops_at_the_first_rung_that_is_sure(late, near, levels):
+    """An ordinary point, one that cancels 30 bits after tanh has saturated, and one next to a root."""
+    counts = [late, late, near]
+    t, x = np.repeat([0.4, 1 - 1e-9, 0.4], counts), np.repeat([1.0, 0.95 + 1e-9, 0.0865065], counts)
+    if late == 1:  # enough ordinary points for the call to start on the ladder
+        t, x = np.append(t, [0.4] * 9), np.append(x, [1.0] * 9)
+    got = rung_used("marginal_velocity", t, x, a=0.95, sigma_min=0.0)
+    assert got[: sum(counts)].tolist() == np.repeat(levels, [count for count in counts if count]).tolist()
+
+
+def test_a_scalar_that_is_not_finite_needs_no_rung():
+    assert rung_used("transport_map", np.inf, x1=[1.0, 2.0], sigma_min=0.5).tolist() == [0, 0]
