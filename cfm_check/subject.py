@@ -17,9 +17,9 @@ import cfm_impl
 import cfm_spec
 from cfm_check.errors import USER_ERRORS, BadCall, describe
 from cfm_check.floats import FORMATS, Floats
+from cfm_check.frameworks import FRAMEWORKS, framework_named
 from cfm_check.loading import load_module
 from cfm_check.rounding import BOX, Limits
-from cfm_check.user_code.frameworks import framework_named
 from cfm_impl.mixture.frameworks import to_numpy
 
 FUNCTIONS = {
@@ -166,7 +166,9 @@ class Subject:
             problem = describe(error)
             if self.framework != "torch" and "Tensor" in problem:
                 problem += "\n  code that takes tensors needs the framework 'torch'"
-            raise Fault(f"{pasteable(function, arguments, dtype)}\n  raised {problem}") from error
+            raise Fault(
+                f"{pasteable(function, arguments, dtype, self.framework)}\n  raised {problem}"
+            ) from error
         try:
             values = _as_floats(result, dtype)
             if values.shape == shape:
@@ -174,7 +176,7 @@ class Subject:
             problem = f"shape {values.shape} for arguments of shape {shape}"
         except USER_ERRORS:
             problem = f"{reprlib.repr(result)}, which is not made of real numbers"
-        raise Fault(f"{pasteable(function, arguments, dtype)}\n  returned {problem}")
+        raise Fault(f"{pasteable(function, arguments, dtype, self.framework)}\n  returned {problem}")
 
     def _raw(self, function: str, arguments: Mapping[str, Any], dtype: str, form: Form) -> Any:
         typed, shape = form
@@ -205,21 +207,22 @@ def _as_floats(result: Any, dtype: str) -> Floats:
     return floats.round(to_numpy("the result", result).copy())
 
 
-def pasteable(function: str, arguments: Mapping[str, Any], dtype: str) -> str:
-    """The call as Python source.
+def pasteable(function: str, arguments: Mapping[str, Any], dtype: str, framework: str = "numpy") -> str:
+    """The call as Python source. Beside an array, a scalar stays the Python float that it was passed as.
 
     >>> pasteable("sigma", {"t": 0.5, "sigma_min": 0.25}, "float32")
     'sigma(np.float32(0.5), sigma_min=np.float32(0.25))'
     """
 
+    typed_scalars = (dtype, framework) != ("float64", "numpy") and not any(map(np.ndim, arguments.values()))
+
     def source(name: str) -> str:
         value = np.asarray(arguments[name]).tolist()
-        typed = isinstance(value, list) or dtype != "float64"
         text = repr(value)
         if isinstance(value, list) and len(value) > 2 and value == value[:2] * (len(value) // 2):
             text = f"{value[:2]} * {len(value) // 2}"
-        if typed and hasattr(np, dtype):
-            text = f"np.{dtype}({text})"
+        if typed_scalars or isinstance(value, list):
+            text = FRAMEWORKS[framework].source.format(values=text, dtype=dtype)
         return text if name in POSITIONAL else f"{name}={text}"
 
     return f"{function}({', '.join(map(source, FUNCTIONS[function]))})"

@@ -1,7 +1,6 @@
 """One function of a subject in one dtype, and the calls that measure it."""
 
 import math
-import re
 import zlib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -24,11 +23,6 @@ Batch = Mapping[str, Any]
 
 # Long enough that `cfm_impl` treats a pasted array as it does a large one.
 PASTED_LENGTH = 64
-_CONSTRUCTORS = {
-    "numpy": r"np.\1(\2)",
-    "torch": r"torch.tensor(\2, dtype=torch.\1)",
-    "jax": r"jnp.array(\2, jnp.\1)",
-}
 
 
 def arrays_in(batch: Batch) -> list[str]:
@@ -101,14 +95,11 @@ class Trial:
 
         # A float64 is pasted as a Python float, which may raise where numpy's gives NaN.
         scalar = self.subject.on_arrays if self.dtype == "float64" else self.subject.at
-        text = pasteable(self.function, point, self.dtype)
         for names in () if repeats(scalar, point) else filter(None, (arrays, point)):
             long = point | {name: np.full(PASTED_LENGTH, point[name]) for name in names}
             if repeats(self.subject.on_arrays, long):
-                # Spelt as for float64, where the scalars stay the Python floats that they were.
-                text = pasteable(self.function, long, "float64").replace("float64", self.dtype) + "[0]"
-                break
-        return re.sub(r"np\.(\w+)\((.*?)\)", _CONSTRUCTORS[self.subject.framework], text)
+                return pasteable(self.function, long, self.dtype, self.subject.framework) + "[0]"
+        return pasteable(self.function, point, self.dtype, self.subject.framework)
 
     def worst_inputs(self, checks: Iterable[Check]) -> list[Point]:
         """The worst inputs that these checks found for this function and dtype."""

@@ -77,10 +77,13 @@ class Agreement:
             verdict = f"imprecise: off by {error:.3g} ULP, allowed {self.budget:g}"
         else:
             if error > self.worst_ulp:
-                self.worst_ulp, self.worst_call = error, pasteable(self.function, passed, self.dtype) + index
+                self.worst_ulp, self.worst_call = (
+                    error,
+                    pasteable(self.function, passed, self.dtype, self.subject.framework) + index,
+                )
             return
         lines = [
-            pasteable(self.function, passed, self.dtype) + index,
+            pasteable(self.function, passed, self.dtype, self.subject.framework) + index,
             f"got  {got!r}",
             f"want {nearest!r}",
             verdict,

@@ -28,6 +28,7 @@ class Call(NamedTuple):
     function: str
     arguments: Mapping[str, float]
     dtype: str
+    framework: str
     value: float
 
 
@@ -143,7 +144,7 @@ def _require(holds: bool, got: Approx, relation: str, want: Approx) -> None:
     require_testable((libmp.fninf, libmp.finf) not in (got.bounds, want.bounds))
     if holds:
         return
-    calls = {pasteable(*call[:3]): call.value for call in got.calls + want.calls}
+    calls = {pasteable(*call[:-1]): call.value for call in got.calls + want.calls}
     lines = [f"{call}  # {value!r}" if len(calls) > 1 else call for call, value in calls.items()]
     if len(lines) > CALLS_SHOWN:
         lines[CALLS_SHOWN - 1 :] = [f"# and {len(lines) - CALLS_SHOWN + 1} more calls"]

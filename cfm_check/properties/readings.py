@@ -76,11 +76,10 @@ class Readings:
         require_testable(all(map(self.floats.holds, arguments.values())))
         require_testable(self.budget is not None or in_box(arguments, self.dtype))
         got = self.subject.at(function, arguments, self.dtype)
+        call = Call(function, arguments, self.dtype, self.subject.framework, got)
         if math.isnan(got) or (math.isinf(got) and self.budget is None):
-            raise AssertionError(
-                f"{pasteable(function, arguments, self.dtype)}\n  got  {got}\n  want a finite number"
-            )
-        return Approx(self._bounds(function, arguments, got), (Call(function, arguments, self.dtype, got),))
+            raise AssertionError(f"{pasteable(*call[:-1])}\n  got  {got}\n  want a finite number")
+        return Approx(self._bounds(function, arguments, got), (call,))
 
     def _bounds(self, function: str, arguments: dict[str, float], got: float) -> Bounds:
         if self.budget is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cfm_check.user_code import frameworks
+from cfm_check import frameworks
 from cfm_check.user_code.convention import Convention
 from cfm_check.user_code.subject import Fault, Subject
 from cfm_impl.mixture import MixturePath

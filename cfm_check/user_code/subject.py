@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from cfm_check.errors import USER_ERRORS, BadCall, describe
+from cfm_check.frameworks import framework_named
 from cfm_check.report import Check, Report, Status
 from cfm_check.user_code.convention import Convention
-from cfm_check.user_code.frameworks import framework_named
 from cfm_impl.mixture.frameworks import to_numpy
 
 SHAPE = (3,)

@@ -139,3 +139,19 @@ def test_other_frameworks_get_their_own_arrays(framework, module, dtype):
 
     assert of(sigma, framework).at("sigma", AT, dtype) == 0.625
     assert of(sigma, framework).batch("sigma", several(), dtype).tolist() == [1, 0.625, 0.25]
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("t", [0.5, [0.5, 0.5]])
+@pytest.mark.parametrize(
+    ("framework", "dtype"), [("torch", "float64"), ("torch", "bfloat16"), ("jax", "float16")]
+)
+def test_a_call_is_pasted_in_the_subjects_framework(framework, dtype, t):
+    import jax.numpy as jnp
+    import torch
+
+    source = pasteable("sigma", {"t": t, "sigma_min": 0.25}, dtype, framework)
+    got = eval(source, {"torch": torch, "jnp": jnp, "sigma": lambda t, sigma_min: 1 - t + t * sigma_min})
+    assert type(got).__module__.startswith(framework)
+    assert str(got.dtype).endswith(dtype)
+    assert (got == 0.625).all()

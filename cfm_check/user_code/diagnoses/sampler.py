@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from cfm_check.frameworks import SIGNIFICANT_BITS, half_dtype_of
 from cfm_check.user_code.convention import neighbours
 from cfm_check.user_code.diagnoses.table import explains
 from cfm_check.user_code.diagnoses.wording import right_if
 from cfm_check.user_code.exact_model import ExactField
-from cfm_check.user_code.frameworks import SIGNIFICANT_BITS, half_dtype_of
 from cfm_check.user_code.subject import Fault
 from cfm_check.user_code.trials.fitting import multiple, rms
 from cfm_check.user_code.trials.sampler import STEPS, FlowTrial, SamplerTrial

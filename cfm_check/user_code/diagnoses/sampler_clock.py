@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cfm_check.frameworks import half_dtype_of
 from cfm_check.user_code.diagnoses.table import explains
-from cfm_check.user_code.frameworks import half_dtype_of
 from cfm_check.user_code.trials.sampler import FlowTrial, SamplerTrial
 from cfm_check.user_code.trials.trace import Trace, trace
 

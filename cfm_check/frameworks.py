@@ -17,6 +17,7 @@ class Numpy:
     """Makes the arrays that the user's code is handed. Our own arithmetic is float64 numpy throughout."""
 
     name = module = "numpy"
+    source = "np.{dtype}({values})"  # how a user would type such an array
 
     def __init__(self, dtype: str) -> None:
         try:
@@ -49,6 +50,7 @@ class Numpy:
 
 class Torch(Numpy):
     name = module = "torch"
+    source = "torch.tensor({values}, dtype=torch.{dtype})"
 
     def array(self, values: np.ndarray) -> Array:
         return self.xp.tensor(np.ascontiguousarray(values), dtype=self.native_dtype)
@@ -69,6 +71,7 @@ class Torch(Numpy):
 
 class Jax(Numpy):
     name, module = "jax", "jax.numpy"
+    source = "jnp.array({values}, jnp.{dtype})"
 
     def in_use(self, seed: int) -> Any:
         return import_module("jax").enable_x64(True) if self.dtype == "float64" else nullcontext()
