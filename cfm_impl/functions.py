@@ -28,9 +28,8 @@ def _run(kernel: Callable[..., Any], *, tell_rungs: bool = False, **given: Array
 def rung_used(name: str, *args: ArrayLike, **kwargs: ArrayLike) -> Any:
     """For each element of a call to the function `name`, the rung that answers. A higher one is finer.
 
-    >>> first, second = rung_used("particle_velocity", [1.0, 1e300], x1=2.0, sigma_min=0.25)
-    >>> bool(first < second)
-    True
+    >>> rung_used("particle_velocity", [1, 2, 3, 4, 1e300], x1=2.0, sigma_min=0.25)
+    array([1, 1, 1, 1, 4], dtype=int8)
     """
     given = inspect.signature(globals()[name]).bind(*args, **kwargs).arguments
     return _run(getattr(kernels, name), tell_rungs=True, **given)
