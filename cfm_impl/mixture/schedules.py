@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Protocol, cast, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from cfm_impl import kernels
 from cfm_impl.mixture.frameworks import Array, namespace
@@ -72,8 +72,8 @@ class Linear(Schedule):
         return t
 
     def sigma(self, t: Array) -> Array:
-        unused = cast(Any, None)  # σ needs operators alone
-        return kernels.sigma(unused, t, s=cast(Any, self.sigma_min))
+        kernel: Any = kernels.sigma  # it needs operators alone, so any array serves, with no `ops`
+        return kernel(None, t, s=self.sigma_min)
 
     def alpha_rate(self, t: Array) -> Array:
         return 0 * t + 1

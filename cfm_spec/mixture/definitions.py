@@ -19,7 +19,7 @@ class Gaussian(NamedTuple):
 
 
 def _times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    return (matrix @ vector.reshape(len(matrix), -1)).ravel()
+    return (matrix @ vector.reshape(len(matrix), len(vector) // len(matrix))).ravel()
 
 
 class Conditional:
@@ -45,7 +45,7 @@ class Conditional:
 
 
 def _density(parts: list[Conditional]) -> Real:
-    return sum((part.mass for part in parts), Fraction(0))
+    return np.array([part.mass for part in parts]).sum()
 
 
 def log_density(ctx: MixtureContext, parts: list[Conditional]) -> list[Real]:

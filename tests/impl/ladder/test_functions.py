@@ -92,3 +92,8 @@ def test_exp_down_through_the_subnormals():
     require_within(
         (tables.exp(v), 0.0), mpmath.exp, v, relative=tables.EXP_ERROR, absolute=mpmath.ldexp(1, -1075)
     )
+
+
+def test_the_product_of_two_floats_is_exact_in_double_double():
+    a, b = spread(0, 1, seed=1)[0], spread(0, 1, seed=2)[0]
+    assert (exactly(DOUBLE.multiply((a, 0.0), (b, 0.0))) == exactly((a, 0.0)) * b).all()

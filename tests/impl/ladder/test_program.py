@@ -1,5 +1,7 @@
 """Recording and replaying."""
 
+import inspect
+
 import numpy as np
 import pytest
 
@@ -56,10 +58,11 @@ def test_blocks_start_on_cache_lines_and_only_short_ones_are_kept():
         (kernels.marginal_velocity, ("x",), 60),
         (kernels.marginal_velocity, ("t", "x"), 143),
         (kernels.marginal_log_density, ("x",), 85),
+        (kernels.conditional_velocity, ("x",), 18),
         (kernels.nonlinearity_gap, ("x",), 96),
     ],
 )
-def test_the_first_float64_rung_takes_no_more_passes_than_the_docs_say(kernel, columns, passes):
-    scalars = tuple(name for name in ("t", "a", "s") if name not in columns)
+def test_the_first_float64_rung_takes_few_passes(kernel, columns, passes):
+    scalars = tuple(name for name in list(inspect.signature(kernel).parameters)[1:] if name not in columns)
     problem = climb.Problem(kernel, scalars, columns, (("t", (0, 1)), ("s", (0, 1))), climb.TOLERANCE_FLOAT64)
     assert len(climb._rung(problem, 1)._program._each.steps) <= passes

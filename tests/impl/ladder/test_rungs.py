@@ -34,6 +34,7 @@ CANCELLING = {
     "log density": (kernels.marginal_log_density, {"t": 0.9, "a": 0.11, "s": 0.01}, 0.1, 2.0),
     "narrow": (kernels.conditional_log_density, {"t": 1 - 1e-7, "x1": 1.3, "s": 1e-9}, 1.3, 2.0),
     "two factors": (lambda ops, x, a: (x * x - a) * (a / x - x) * -4 * (x * x - a), {"a": 2.0}, 1.0, 2.0),
+    "scaled sum": (lambda ops, x, a: (x * x + -a * x) * a, {"a": 1.7}, 1.0, 2.0),
     "divisor": (lambda ops, x, a: x / (x * x - a), {"a": 2.0}, 1.0, 2.0),
     "tanh of a difference": (lambda ops, x, a: ops.tanh(3 * x * x - a), {"a": 2.0}, 0.1, 2.0),
     "size": (lambda ops, x, a: a - abs(a - x * x * x * x * x), {"a": 2.0}, 1.0, 2.0),
@@ -163,3 +164,18 @@ def test_each_element_stops_at_the_first_rung_that_is_sure(late, near, levels):
 
 def test_a_scalar_that_is_not_finite_needs_no_rung():
     assert rung_used("transport_map", np.inf, x1=[1.0, 2.0], sigma_min=0.5).tolist() == [0, 0]
+
+
+def test_the_last_operation_is_rough_only_within_the_tolerance():
+    def on_split_rung(formula, x, tolerance):
+        out = np.empty(len(x))
+        return out, climb._rung(climb.Problem(formula, (), ("x",), (), tolerance), 1).answer(
+            {}, {"x": x}, out
+        )
+
+    x = np.linspace(1, 2, 200)
+    out, _ = on_split_rung(lambda ops, x: (x * x) * (x * x), x, 2 * U)  # rough, it would need more than that
+    assert out.tolist() == [float(Fraction(value) ** 4) for value in x]
+    # A rough sum spends U. What is left here cannot pay for 15 cancelled bits.
+    _, sure = on_split_rung(lambda ops, x: x * x - 1, 1 + 2.0 ** -np.array([5, 15]), (1 + 2**-10) * U)
+    assert sure.tolist() == [True, False]

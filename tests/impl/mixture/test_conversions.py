@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cfm_impl.mixture import Cosine, Linear, VariancePreserving, frameworks
+from cfm_impl.mixture import Cosine, Linear, MixturePath, VariancePreserving, frameworks
 
 pytestmark = pytest.mark.peers
 
@@ -87,3 +87,12 @@ def test_schedules_stay_in_torchs_graph(schedule):
     t = torch.tensor(0.3, dtype=torch.float64, requires_grad=True)
     for name in ("alpha", "sigma", "alpha_rate", "sigma_rate", "shortfall", "variance", "variance_rate"):
         assert getattr(schedule, name)(t).item() == pytest.approx(getattr(schedule, name)(0.3))
+
+
+def test_a_float32_tensor_may_be_as_lopsided_as_its_rounding():
+    import torch
+
+    nearly = torch.tensor([[[1.0, 0.5], [0.5 + 1e-7, 1.0]]])
+    assert MixturePath([[0, 0]], covariances=nearly).dim == 2
+    with pytest.raises(ValueError, match="must be symmetric"):
+        MixturePath([[0, 0]], covariances=nearly.double())

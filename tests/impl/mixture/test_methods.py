@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import threadpoolctl
 
-from cfm_impl.mixture import Linear, MixturePath, blocks, fields
+from cfm_impl.mixture import Linear, MixturePath, blocks, components, fields
 from cfm_impl.mixture.direct import Direct
 from cfm_impl.mixture.expanded import Expanded, is_accurate
 from cfm_impl.mixture.frameworks import exp_from_top
@@ -229,3 +229,13 @@ def test_short_and_long_shortlists_side_by_side(scales):
         path = MixturePath(means[::order], scales[::order])
         evaluator, moment = fields.Evaluator(path._fields, x), Moment.of(path.schedule, 1.0)
         assert error(evaluator.shortlisted("score", moment, x), evaluator.direct("score", moment, x)) <= 1e-12
+
+
+def test_a_point_far_beyond_data_that_is_off_centre():
+    path, x = MixturePath([[100.0], [101.0]], 1.0), np.array([[1e90]])
+    assert path.score(0.5, x) == pytest.approx(-2 * x)
+
+
+@pytest.mark.parametrize("scale", [2.0**-9, 2.0**9])
+def test_a_matrixs_head_has_22_bits_at_any_scale(scale):
+    assert components._head(scale * np.array([1 / 3, 0.5])).tolist() == [scale * 1398101 / 2**22, scale / 2]

@@ -197,3 +197,15 @@ def test_a_quantile_that_is_not_found_raises(monkeypatch):
     monkeypatch.setattr(elementwise, "find_root", lambda *args, **kwargs: failed)
     with pytest.raises(RuntimeError, match=r"^transport found no quantile for x = \[0.5\]$"):
         MixturePath([-1, 1], 0.5).transport([[0.1], [0.5]])
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_limit_at_points_emits_no_warning():
+    assert MixturePath([-2, 2]).transport([[0.3]]).tolist() == [[2]]
+
+
+def test_a_solver_that_stops_short_gives_no_answer(monkeypatch):
+    monkeypatch.setattr(transport, "MAX_STEPS", 1)
+    fields = lopsided("singular")._fields
+    fields.least_variance = -1e-18  # as rounding may leave it
+    assert np.isnan(transport._solve(fields, MEANS, 1.0, 0.01, 1e-10)).all()
