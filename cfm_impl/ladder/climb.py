@@ -53,7 +53,7 @@ def evaluate(
     spans: tuple[tuple[str, Span], ...],
     dtype: np.dtype[Any],
     *,
-    tell_rungs: bool,
+    tell_rungs: bool = False,
 ) -> Any:
     """`formula(ops, **arguments)` within `BUDGET_ULP`; or, with `tell_rungs`, the level that gives it.
 

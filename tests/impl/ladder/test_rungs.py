@@ -179,3 +179,10 @@ def test_the_last_operation_is_rough_only_within_the_tolerance():
     # A rough sum spends U. What is left here cannot pay for 15 cancelled bits.
     _, sure = on_split_rung(lambda ops, x: x * x - 1, 1 + 2.0 ** -np.array([5, 15]), (1 + 2**-10) * U)
     assert sure.tolist() == [True, False]
+
+
+def test_the_ladder_takes_any_formula():
+    assert (
+        climb.evaluate(lambda ops, v: v / 4 + 1, {"v": np.ones(9)}, (), np.dtype(float)).tolist()
+        == [1.25] * 9
+    )
