@@ -22,7 +22,7 @@ def checked_means(means: Array) -> np.ndarray:
     given = _finite("means", means)
     if given.ndim not in (1, 2) or given.size == 0:
         raise ValueError(f"means must have shape (K, d) or (K,), and not be empty, got {given.shape}")
-    return given.reshape(len(given), -1).copy()
+    return given.reshape(len(given), given.size // len(given)).copy()
 
 
 def checked_weights(weights: Array | None, count: int) -> np.ndarray:

@@ -96,3 +96,26 @@ def test_a_float32_tensor_may_be_as_lopsided_as_its_rounding():
     assert MixturePath([[0, 0]], covariances=nearly).dim == 2
     with pytest.raises(ValueError, match="must be symmetric"):
         MixturePath([[0, 0]], covariances=nearly.double())
+
+
+def test_a_field_in_torch_after_numpy():
+    import torch
+
+    path, t, x = MixturePath([[1.0, 2.0], [-1.0, 0.0]], 0.5), np.array([0.2, 0.6]), np.ones((2, 2))
+    want = path.velocity(t, x)
+    for time in (t, torch.tensor(t)):
+        assert np.allclose(path.velocity(time, torch.tensor(x, requires_grad=True)).detach(), want)
+    with torch.autocast("cpu"):
+        assert np.allclose(path.velocity(0.2, torch.ones(2, 2))[0], want[0], rtol=1e-5)
+    assert path.velocity(0.2, torch.ones(2, 2, device="meta")).is_meta
+    time = torch.tensor(t, requires_grad=True)
+    assert torch.autograd.grad(path.velocity(time, torch.tensor(x)).sum(), time)[0].all()
+    with pytest.raises(TypeError, match=r"^x must hold real numbers"):
+        path.velocity(0.2, torch.ones(2, 2) * 1j)
+
+
+def test_a_field_under_jit():
+    import jax
+
+    path = MixturePath([2.0])
+    assert jax.jit(path.velocity)(0.5, np.zeros(1)).tolist() == [4]

@@ -239,3 +239,18 @@ def test_a_point_far_beyond_data_that_is_off_centre():
 @pytest.mark.parametrize("scale", [2.0**-9, 2.0**9])
 def test_a_matrixs_head_has_22_bits_at_any_scale(scale):
     assert components._head(scale * np.array([1 / 3, 0.5])).tolist() == [scale * 1398101 / 2**22, scale / 2]
+
+
+def test_the_choice_of_method_weighs_the_field_and_the_distances_from_the_centre(monkeypatch):
+    asked = []
+
+    def never(field, moment, variance, dim, eps, square):
+        asked.append((field, np.ravel(square).tolist()))
+        return square < 0
+
+    monkeypatch.setattr(fields, "is_accurate", never)
+    monkeypatch.setattr(fields, "SMALL_JOB", 0)
+    path = MixturePath([-103.0, -97.0])
+    path.score(0.5, [[-48.0]])
+    assert asked == [("score", [2.25]), ("score", [4])]
+    assert path._fields.extent == 104
