@@ -254,3 +254,8 @@ def test_the_choice_of_method_weighs_the_field_and_the_distances_from_the_centre
     path.score(0.5, [[-48.0]])
     assert asked == [("score", [2.25]), ("score", [4])]
     assert path._fields.extent == 104
+
+
+def test_two_components_keep_their_own_widths():
+    got = MixturePath([0.0, 0.0], [1.0, 2.0]).log_density(1.0, [0.0])
+    assert got == pytest.approx(np.log(0.75 / np.sqrt(2 * np.pi)))
