@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from cfm_impl.mixture import Cosine, Linear, MixturePath, VariancePreserving, frameworks
+from cfm_impl.mixture.blocks import in_blocks
+from cfm_impl.mixture.moment import Moment
 
 pytestmark = pytest.mark.peers
 
@@ -119,3 +121,11 @@ def test_a_field_under_jit():
 
     path = MixturePath([2.0])
     assert jax.jit(path.velocity)(0.5, np.zeros(1)).tolist() == [4]
+
+
+def test_torch_blocks_are_joined_in_its_graph():
+    import torch
+
+    x, moment = torch.arange(5.0, requires_grad=True), Moment.of(Linear(), 0.5)
+    got = in_blocks(lambda now, rows: now.alpha * rows, moment, x, step=2, shape=(), threads=False)
+    assert (got.tolist(), got.requires_grad) == ([0, 0.5, 1, 1.5, 2], True)
