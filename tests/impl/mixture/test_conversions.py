@@ -22,7 +22,7 @@ def test_torch_operands_and_results():
     ]:
         assert [array.dtype for array in frameworks.operands(x, t)] == dtypes
     assert all(array is double for array in frameworks.operands(double, double))
-    for name, x, t in [("x", double * 1j, 0.5), ("t", double, double * 1j)]:
+    for name, x, t in [("x", double * 1j, 0.5), ("x", double * 1j, double), ("t", double, double * 1j)]:
         with pytest.raises(TypeError, match=rf"^{name} must hold real numbers, got dtype torch.complex128$"):
             frameworks.operands(x, t)
     with pytest.raises(TypeError, match=r"^t must hold real numbers"):
@@ -31,6 +31,7 @@ def test_torch_operands_and_results():
     assert frameworks.to_numpy("x", half.clone().requires_grad_()).tolist() == [1, 1]
     with pytest.raises(TypeError, match=r"^x must hold real numbers"):
         frameworks.to_numpy("x", double * 1j)
+    assert frameworks.to_numpy("x", np.ones(2, np.longdouble)).dtype == np.float64
     assert frameworks.like(double, double) is double
     assert [frameworks.like(double, x).dtype for x in (half, half.int())] == [torch.bfloat16, torch.float32]
     assert frameworks.like(np.ones(2), half).dtype == torch.bfloat16
