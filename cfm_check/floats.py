@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from mpmath import libmp
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
@@ -64,6 +63,8 @@ class Format:
 
     def nearest(self, exact: Any) -> float:
         """The nearest number of this format to an `mpf`. `float(exact)` would round twice."""
+        from mpmath import libmp  # here, since the checks of paths and samplers have no use for it
+
         negative, mantissa, exponent, length = exact._mpf_
         size = exponent + length
         if not mantissa or not self.lowest - self.bits <= size <= self.highest + 1:

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from cfm_check.errors import BadCall, unknown
+from cfm_check.floats import FORMATS
 from cfm_impl.mixture.frameworks import Array, namespace, to_numpy
-
-SIGNIFICANT_BITS = {"float64": 53, "float32": 24, "float16": 11, "bfloat16": 8}
 
 
 class Numpy:
@@ -27,9 +26,9 @@ class Numpy:
         if not hasattr(self.xp, dtype):
             raise BadCall(f"{self.name} has no {dtype}: use the framework 'torch' or 'jax'")
         self.dtype, self.native_dtype = dtype, getattr(self.xp, dtype)
-        self.eps = 2.0 ** (1 - SIGNIFICANT_BITS[dtype])
-        self.largest = float(self.xp.finfo(self.native_dtype).max)
-        self.is_half = SIGNIFICANT_BITS[dtype] < SIGNIFICANT_BITS["float32"]
+        self.eps = FORMATS[dtype].eps
+        self.largest = FORMATS[dtype].largest
+        self.is_half = FORMATS[dtype].bits < FORMATS["float32"].bits
 
     def array(self, values: np.ndarray) -> Array:
         """A copy, which the user's code may overwrite."""
@@ -84,7 +83,7 @@ FRAMEWORKS = {kind.name: kind for kind in (Numpy, Torch, Jax)}
 
 
 def framework_named(name: str, dtype: str) -> Numpy:
-    for what, given, known in (("framework", name, FRAMEWORKS), ("dtype", dtype, SIGNIFICANT_BITS)):
+    for what, given, known in (("framework", name, FRAMEWORKS), ("dtype", dtype, FORMATS)):
         if not isinstance(given, str):
             raise BadCall(f"{what} must be a name, one of {', '.join(known)}; got {given!r}")
         if given not in known:
@@ -137,6 +136,6 @@ def half_dtype_of(values: np.ndarray) -> str | None:
     """The half precision that holds all these values, if one does."""
     fractions = np.frexp(values)[0]
     return next(
-        (name for name in ("bfloat16", "float16") if not (fractions * 2 ** SIGNIFICANT_BITS[name] % 1).any()),
+        (name for name in ("bfloat16", "float16") if not (fractions * 2 ** FORMATS[name].bits % 1).any()),
         None,
     )

@@ -16,13 +16,13 @@ from cfm_impl.arguments import UNIT, in_domain
 from cfm_impl.ladder.climb import evaluate
 
 # Knowing these, the ladder can see that σ's two terms never cancel.
-_KERNEL_RANGES = (("t", UNIT), ("s", UNIT))
+KERNEL_SPANS = (("t", UNIT), ("s", UNIT))
 
 
 def _run(kernel: Callable[..., Any], *, tell_rungs: bool = False, **given: ArrayLike) -> Any:
     values, dtype = in_domain(given)
     values["s"] = values.pop("sigma_min")
-    return evaluate(kernel, values, _KERNEL_RANGES, dtype, tell_rungs=tell_rungs)
+    return evaluate(kernel, values, KERNEL_SPANS, dtype, tell_rungs=tell_rungs)
 
 
 def rung_used(name: str, *args: ArrayLike, **kwargs: ArrayLike) -> Any:

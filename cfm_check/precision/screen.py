@@ -14,6 +14,7 @@ from cfm_check.floats import FORMATS, Floats
 from cfm_check.precision.trial import Batch, Trial, spread
 from cfm_check.subject import Subject
 from cfm_impl import kernels
+from cfm_impl.functions import KERNEL_SPANS
 from cfm_impl.ladder.climb import evaluate
 
 # The ladder gives any formula to a few ULP, and so it gives f − near to a few of that difference's far
@@ -22,7 +23,6 @@ GAP = 2.0**-12
 # On the fast rungs nothing can follow an exp, so a density is compared through its logarithm.
 _LOGARITHMS = {"conditional_density": "conditional_log_density", "marginal_density": "marginal_log_density"}
 _OURS = Subject(cfm_impl)
-_SPANS = (("t", (0.0, 1.0)), ("s", (0.0, 1.0)))
 
 
 def nearly_exact(function: str, batch: Batch) -> Floats:
@@ -39,7 +39,7 @@ def estimate(function: str, batch: Batch, got: Floats, want: Floats, dtype: str)
     if dtype == "float64" and close.any():
         near = want[close] * (1 - GAP)
         arguments = {"s" if name == "sigma_min" else name: v[close] for name, v in spread(batch).items()}
-        rest = evaluate(_remainder(function), arguments | {"near": near}, _SPANS, np.dtype(np.float64))
+        rest = evaluate(_remainder(function), arguments | {"near": near}, KERNEL_SPANS, np.dtype(np.float64))
         error[close] = (got[close] - near) - (near * np.expm1(rest) if function in _LOGARITHMS else rest)
     size = np.clip(abs(want), 2.0**floats.lowest, floats.largest)
     ulps = abs(error) / np.ldexp(floats.eps, np.frexp(size)[1] - 1)

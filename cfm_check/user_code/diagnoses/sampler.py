@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cfm_check.frameworks import SIGNIFICANT_BITS, half_dtype_of
+from cfm_check.floats import FORMATS
+from cfm_check.frameworks import half_dtype_of
 from cfm_check.user_code.convention import neighbours
 from cfm_check.user_code.diagnoses.table import explains
 from cfm_check.user_code.diagnoses.wording import right_if
@@ -64,7 +65,7 @@ def state_rounded(trial: SamplerTrial) -> str | None:
     if not (path := trace(trial, STEPS[-1])) or not (dtype := half_dtype_of(path.states[2:-1])):
         return None
     due = np.diff(path.progress)[:, None] * path.velocity[:-1]
-    small = abs(due) < abs(path.states[:-2]) * 2.0 ** -(SIGNIFICANT_BITS[dtype] + 1)
+    small = abs(due) < abs(path.states[:-2]) * 2.0 ** -(FORMATS[dtype].bits + 1)
     kept = (path.moves[:-1] * np.sign(due))[small].sum() / abs(due[small]).sum()
     if not (abs(kept) < 0.3 and trial.errors[STEPS[-1]] > 1.2 * min(trial.errors.values())):
         return None
